@@ -3,7 +3,7 @@ package dev.inflight;
 import dev.inflight.internal.concurrent.ObservedFuture;
 import dev.inflight.internal.concurrent.Preconditions;
 import dev.inflight.internal.limit.AttemptScope;
-import dev.inflight.internal.limit.RateLimitHeaders;
+import dev.inflight.internal.quota.RateLimitHeaders;
 import java.net.http.HttpHeaders;
 import java.util.Map;
 import java.util.Objects;
@@ -59,9 +59,12 @@ public final class Operations {
         Objects.requireNonNull(getHeaders, "getHeaders");
         return input -> {
             AttemptScope scope = AttemptScope.getCurrent();
-            return ObservedFuture.<R>observe(
-                    operation.apply(input),
-                    result -> new RateLimitHeaders(toHeaderMap(getHeaders.apply(result))).reportTo(scope));
+            return ObservedFuture.<R>observe(operation.apply(input), result -> {
+                RateLimitHeaders headers = new RateLimitHeaders(toHeaderMap(getHeaders.apply(result)));
+                if (scope != null) {
+                    scope.reportQuotas(headers.getQuotas(), headers.getMalformedCount());
+                }
+            });
         };
     }
 

@@ -1,6 +1,6 @@
 package dev.inflight;
 
-import dev.inflight.internal.limit.HeaderValues;
+import dev.inflight.internal.quota.HeaderValues;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;

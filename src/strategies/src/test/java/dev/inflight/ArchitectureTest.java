@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
 
 /** The dependencies among the library's internal classes, read from their class files. */
 class ArchitectureTest {
-    private static final List<String> LAYERS = List.of("concurrent", "adaptive", "limit", "job");
+    private static final List<String> LAYERS = List.of("concurrent", "adaptive", "quota", "limit", "job");
     private static final int MAX_CYCLE_SIZE = 5;
     /** A nested class counts as its top-level class. */
     private static final Pattern INTERNAL_CLASS = Pattern.compile("dev/inflight/internal/(\\w+/\\w+)");

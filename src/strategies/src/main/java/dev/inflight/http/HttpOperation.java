@@ -3,7 +3,7 @@ package dev.inflight.http;
 import dev.inflight.ThrottledException;
 import dev.inflight.internal.concurrent.ObservedFuture;
 import dev.inflight.internal.limit.AttemptScope;
-import dev.inflight.internal.limit.RateLimitHeaders;
+import dev.inflight.internal.quota.RateLimitHeaders;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
@@ -50,7 +50,9 @@ public final class HttpOperation {
 
     private static void checkResponse(HttpResponse<?> response, @Nullable AttemptScope scope) {
         RateLimitHeaders headers = new RateLimitHeaders(response.headers().map());
-        headers.reportTo(scope);
+        if (scope != null) {
+            scope.reportQuotas(headers.getQuotas(), headers.getMalformedCount());
+        }
         if (response.statusCode() < 300) {
             return;
         }

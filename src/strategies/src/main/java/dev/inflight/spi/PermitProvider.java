@@ -21,6 +21,11 @@ public interface PermitProvider {
         return null;
     }
 
+    /** Returns how many attempts each job should keep waiting, so that one exchange with the store can serve them. */
+    default int getReadAhead() {
+        return 1;
+    }
+
     /** Applies a changed configuration. Quota that has been used stays used. */
     void setConfig(LimitConfig config);
 

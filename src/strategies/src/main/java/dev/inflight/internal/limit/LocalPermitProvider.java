@@ -4,6 +4,8 @@ import dev.inflight.internal.adaptive.AdaptiveLimitAlgorithm;
 import dev.inflight.internal.adaptive.LimitAlgorithm;
 import dev.inflight.internal.adaptive.Sample;
 import dev.inflight.internal.concurrent.Clock;
+import dev.inflight.internal.quota.QuotaTracker;
+import dev.inflight.internal.quota.RateWindow;
 import dev.inflight.spi.AttemptReport;
 import dev.inflight.spi.AttemptStatus;
 import dev.inflight.spi.LimitConfig;

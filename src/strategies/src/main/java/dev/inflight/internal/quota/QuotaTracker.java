@@ -1,4 +1,4 @@
-package dev.inflight.internal.limit;
+package dev.inflight.internal.quota;
 
 import dev.inflight.spi.AnnouncedQuota;
 import dev.inflight.spi.AttemptReport;
@@ -11,14 +11,14 @@ import java.util.concurrent.TimeUnit;
  * The quotas that a server has announced to one limit, and the counters of grants from which each {@link QuotaEstimate}
  * infers what its latest response does not include. Its provider's lock guards it.
  */
-final class QuotaTracker {
+public final class QuotaTracker {
     /** Bounds the memory for a server that announces ever new names. */
     private static final int MAX_QUOTA_COUNT = 32;
     /** A later reset is not awaited: the server's throttling then fails the inputs, instead of the job hanging. */
     private static final long MAX_RESET_NANOS = TimeUnit.HOURS.toNanos(25);
 
     /** A permit's grant. The totals are those of all grants up to and including it. */
-    record Grant(long nanos, long weight, long totalCount, long totalWeight) {}
+    public record Grant(long nanos, long weight, long totalCount, long totalWeight) {}
 
     /** The counters now. Totals may overflow, so only their differences are meaningful. */
     record Usage(int inFlightCount, long inFlightWeight, long totalCount, long totalWeight, long lastGrantNanos) {}
@@ -30,24 +30,24 @@ final class QuotaTracker {
     private long grantedWeight;
     private long lastGrantNanos;
 
-    long getGrantedCount() {
+    public long getGrantedCount() {
         return grantedCount;
     }
 
-    long getGrantedWeight() {
+    public long getGrantedWeight() {
         return grantedWeight;
     }
 
-    boolean isEmpty() {
+    public boolean isEmpty() {
         return estimatesByName.isEmpty();
     }
 
-    boolean isEvictable(long nowNanos) {
+    public boolean isEvictable(long nowNanos) {
         return estimatesByName.values().stream().allMatch(estimate -> estimate.isReset(nowNanos));
     }
 
     /** With {@code deadlocked}, no permit is released before this start, so it cannot wait for a response. */
-    long getReadyNanos(long weight, boolean deadlocked) {
+    public long getReadyNanos(long weight, boolean deadlocked) {
         if (isEmpty()) {
             return 0;
         }
@@ -64,7 +64,7 @@ final class QuotaTracker {
         return readyNanos;
     }
 
-    void onGrant(long weight, long nowNanos) {
+    public void onGrant(long weight, long nowNanos) {
         inFlightCount++;
         inFlightWeight += weight;
         grantedCount++;
@@ -72,7 +72,7 @@ final class QuotaTracker {
         lastGrantNanos = nowNanos;
     }
 
-    void onRelease(long weight, AttemptStatus status) {
+    public void onRelease(long weight, AttemptStatus status) {
         inFlightCount--;
         inFlightWeight -= weight;
         if (status == AttemptStatus.UNUSED) {
@@ -81,7 +81,7 @@ final class QuotaTracker {
         }
     }
 
-    void onResponse(Grant grant, AttemptReport report, long nowNanos) {
+    public void onResponse(Grant grant, AttemptReport report, long nowNanos) {
         for (AnnouncedQuota quota : report.quotas()) {
             if (quota.resetNanos() > MAX_RESET_NANOS || quota.remaining() == AttemptReport.UNKNOWN) {
                 continue;

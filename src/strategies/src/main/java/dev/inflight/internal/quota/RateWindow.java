@@ -1,4 +1,4 @@
-package dev.inflight.internal.limit;
+package dev.inflight.internal.quota;
 
 import dev.inflight.internal.concurrent.Clock;
 import dev.inflight.spi.AttemptStatus;
@@ -11,9 +11,9 @@ import java.util.concurrent.TimeUnit;
  * One rate or budget. Two rules apply: pacing spreads the starts evenly, and a log of recent starts keeps every window of
  * the period within the amount, whatever the pacing lets through. Its provider's lock guards it.
  */
-final class RateWindow {
+public final class RateWindow {
     /** How much of a timer's lateness is made up for. Without it, high rates could not be reached. */
-    static final long MAX_CATCH_UP_NANOS = TimeUnit.MILLISECONDS.toNanos(4);
+    public static final long MAX_CATCH_UP_NANOS = TimeUnit.MILLISECONDS.toNanos(4);
 
     // The period is half a percent longer than configured, since calls reach the server with uneven delays.
     private static final int PERIOD_MARGIN_DIVISOR = 200;
@@ -29,7 +29,7 @@ final class RateWindow {
     private static final long MAX_GAP_MARGIN_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
 
     /** Starts that were close together, counted as if all were the last. */
-    static final class LogEntry {
+    public static final class LogEntry {
         private final long firstNanos;
         private long lastNanos;
         private long cost;
@@ -55,19 +55,19 @@ final class RateWindow {
     private long maxCost;
     private double gapMargin = MIN_GAP_MARGIN;
 
-    RateWindow(RateConfig config) {
+    public RateWindow(RateConfig config) {
         this.config = config;
         periodNanos =
                 config.periodNanos() + Math.min(config.periodNanos() / PERIOD_MARGIN_DIVISOR, MAX_PERIOD_MARGIN_NANOS);
         nanosPerUnit = getNanosPerUnit();
     }
 
-    RateConfig getConfig() {
+    public RateConfig getConfig() {
         return config;
     }
 
     /** Changes the amount and the burst for the same period. */
-    void setConfig(RateConfig changed, long nowNanos) {
+    public void setConfig(RateConfig changed, long nowNanos) {
         double owedUnits = Math.max(0, paidUntilNanos - nowNanos) / nanosPerUnit;
         config = changed;
         nanosPerUnit = getNanosPerUnit();
@@ -75,7 +75,7 @@ final class RateWindow {
     }
 
     /** Returns the earliest time for a start of this weight. If that is still to come, it is to be asked again then. */
-    long getReadyNanos(long weight, long nowNanos) {
+    public long getReadyNanos(long weight, long nowNanos) {
         removeExpiredEntries(nowNanos);
         long cost = config.getCost(weight);
         long creditNanos = Math.round(creditUnits * nanosPerUnit);
@@ -92,7 +92,7 @@ final class RateWindow {
         return readyNanos;
     }
 
-    void onGrant(long weight, long nowNanos) {
+    public void onGrant(long weight, long nowNanos) {
         long cost = config.getCost(weight);
         maxCost = Math.max(maxCost, cost);
         if (nowNanos - paidUntilNanos > periodNanos) {
@@ -115,7 +115,7 @@ final class RateWindow {
     }
 
     /** Logs a start after its operation has been called, as any earlier time could let the next window in too soon. */
-    LogEntry onStart(long weight, long grantNanos, long nowNanos) {
+    public LogEntry onStart(long weight, long grantNanos, long nowNanos) {
         long cost = config.getCost(weight);
         if (nowNanos - grantNanos > MAX_CATCH_UP_NANOS) {
             // The permit waited for another one or for a thread, and the next start must not follow at once.
@@ -126,14 +126,14 @@ final class RateWindow {
     }
 
     /** Undoes a grant that led to no start. */
-    void refund(long weight) {
+    public void refund(long weight) {
         usedUnits -= config.getCost(weight);
         paidUntilNanos -= toNanos(config.getCost(weight));
         lastStartNanos -= (long) nanosPerUnit;
     }
 
     /** Charges a start its actual weight instead of its estimate. */
-    void correctWeight(LogEntry entry, long estimatedWeight, long actualWeight, long nowNanos) {
+    public void correctWeight(LogEntry entry, long estimatedWeight, long actualWeight, long nowNanos) {
         long difference = config.getCost(Math.min(actualWeight, config.amount())) - config.getCost(estimatedWeight);
         if (!entry.expired) {
             entry.cost += difference;
@@ -151,7 +151,7 @@ final class RateWindow {
         }
     }
 
-    void onRelease(AttemptStatus status) {
+    public void onRelease(AttemptStatus status) {
         if (status == AttemptStatus.THROTTLED && isEvenRate() && nanosPerUnit >= MAX_CATCH_UP_NANOS) {
             gapMargin = Math.min(MAX_GAP_MARGIN, Math.max(0, gapMargin) + GAP_MARGIN_PER_THROTTLE);
         } else if (status == AttemptStatus.SUCCEEDED && gapMargin > MIN_GAP_MARGIN) {
@@ -160,7 +160,7 @@ final class RateWindow {
     }
 
     /** Returns whether a new window would let no more start. Even spacing implies the bound on each window. */
-    boolean isEvictable(long nowNanos) {
+    public boolean isEvictable(long nowNanos) {
         removeExpiredEntries(nowNanos);
         return nowNanos >= paidUntilNanos + MAX_CATCH_UP_NANOS && (log.isEmpty() || isEvenRate());
     }

@@ -1,4 +1,4 @@
-package dev.inflight.internal.limit;
+package dev.inflight.internal.quota;
 
 import static dev.inflight.spi.AnnouncedQuota.Unit.CONCURRENCY;
 import static dev.inflight.spi.AnnouncedQuota.Unit.REQUESTS;

@@ -1,4 +1,4 @@
-package dev.inflight.internal.limit;
+package dev.inflight.internal.quota;
 
 import java.time.Duration;
 import java.time.Instant;

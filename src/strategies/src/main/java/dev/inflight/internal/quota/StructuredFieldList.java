@@ -1,4 +1,4 @@
-package dev.inflight.internal.limit;
+package dev.inflight.internal.quota;
 
 import java.util.HashMap;
 import java.util.LinkedHashMap;

@@ -1,8 +1,8 @@
-package dev.inflight.internal.limit;
+package dev.inflight.internal.quota;
 
 import dev.inflight.internal.concurrent.Clock;
-import dev.inflight.internal.limit.QuotaTracker.Grant;
-import dev.inflight.internal.limit.QuotaTracker.Usage;
+import dev.inflight.internal.quota.QuotaTracker.Grant;
+import dev.inflight.internal.quota.QuotaTracker.Usage;
 import dev.inflight.spi.AnnouncedQuota;
 import dev.inflight.spi.AnnouncedQuota.Unit;
 import dev.inflight.spi.AttemptReport;

@@ -1,4 +1,4 @@
-package dev.inflight.internal.limit;
+package dev.inflight.internal.quota;
 
 import static dev.inflight.spi.AttemptReport.UNKNOWN;
 
@@ -80,12 +80,6 @@ public final class RateLimitHeaders {
                         .filter(quota -> quota.remaining() == 0 && !quota.continuous() && quota.resetNanos() > 0)
                         .map(quota -> Duration.ofNanos(quota.resetNanos()))
                         .max(Duration::compareTo));
-    }
-
-    public void reportTo(@Nullable AttemptScope scope) {
-        if (scope != null && !(quotas.isEmpty() && malformedNames.isEmpty())) {
-            scope.reportQuotas(getQuotas(), getMalformedCount());
-        }
     }
 
     private void addHeader(@Nullable Object key, @Nullable Object value) {
