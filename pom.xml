@@ -5,7 +5,7 @@
 
   <groupId>dev.inflight</groupId>
   <artifactId>inflight-parent</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
   <description>How to run N asynchronous calls with a limit, and what each way costs.</description>
 
