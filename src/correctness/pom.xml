@@ -25,27 +25,16 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>dev.inflight</groupId>
+      <artifactId>inflight</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik</artifactId>
       <version>1.9.3</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.reactivestreams</groupId>
-      <artifactId>reactive-streams-tck-flow</artifactId>
-      <version>1.0.4</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.jetbrains.lincheck</groupId>
-      <artifactId>lincheck</artifactId>
-      <version>${lincheck.version}</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>io.micrometer</groupId>
-      <artifactId>micrometer-core</artifactId>
-      <version>1.18.0</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -1,9 +1,9 @@
 package dev.inflight.correctness;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
 import static dev.inflight.correctness.ScriptedServer.MILLISECOND_NANOS;
 import static dev.inflight.correctness.ScriptedServer.SECOND_NANOS;
 import static dev.inflight.correctness.ScriptedServer.successAfter;
+import static dev.inflight.testing.ManualOperation.createInputs;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;

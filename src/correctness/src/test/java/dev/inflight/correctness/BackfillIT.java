@@ -1,9 +1,11 @@
 package dev.inflight.correctness;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
+import static dev.inflight.testing.ManualOperation.createInputs;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.inflight.Strategy;
+import dev.inflight.testing.Await;
+import dev.inflight.testing.Manual;
 import dev.inflight.workload.LoopbackServer;
 import dev.inflight.workload.LoopbackServer.Reply;
 import java.io.File;
@@ -44,7 +46,7 @@ class BackfillIT {
 
     @BeforeAll
     static void compileProgram() throws Exception {
-        String source = RecipesIT.readExamples().stream()
+        String source = Manual.readExamples().stream()
                 .filter(example -> example.contains("class Backfill"))
                 .findFirst()
                 .orElseThrow();

@@ -1,6 +1,7 @@
 package dev.inflight.correctness;
 
 import dev.inflight.contender.Runner;
+import dev.inflight.testing.Await;
 import dev.inflight.workload.Operation;
 import java.time.Duration;
 import java.util.List;

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.inflight.KeyedLimit;
 import dev.inflight.SharedLimit;
 import dev.inflight.Strategy;
+import dev.inflight.testing.ChildJvm;
 import dev.inflight.workload.FakeOperation;
 import dev.inflight.workload.SimulatedClock;
 import java.time.Duration;

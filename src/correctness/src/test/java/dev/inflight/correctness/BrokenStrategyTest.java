@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.inflight.Strategy;
 import dev.inflight.contender.Runner;
+import dev.inflight.testing.Await;
+import dev.inflight.testing.ManualOperation;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -1,11 +1,13 @@
 package dev.inflight.correctness;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
+import static dev.inflight.testing.ManualOperation.createInputs;
+import static dev.inflight.testing.TestFutures.getError;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.inflight.Strategy;
 import dev.inflight.contender.Trait;
+import dev.inflight.testing.ManualOperation;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -20,11 +22,6 @@ import org.junit.jupiter.api.Test;
 class FailureContractTest {
     private final ManualOperation operation = new ManualOperation();
     private final RuntimeException failure = new IllegalStateException("expected failure");
-
-    static Throwable getError(CompletableFuture<?> future) {
-        assertThat(future).isCompletedExceptionally();
-        return future.handle((value, error) -> error).join();
-    }
 
     @EveryStrategy
     void aFailedStageStopsTheJobWithItsCause(Subject subject) {

@@ -1,14 +1,20 @@
 package dev.inflight.correctness;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
+import static dev.inflight.testing.ManualOperation.createInputs;
+import static dev.inflight.testing.TestFutures.wrapAsForeignStage;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import dev.inflight.Blocking;
 import dev.inflight.Outcome;
 import dev.inflight.Outcomes;
+import dev.inflight.SharedLimit;
 import dev.inflight.Strategy;
 import dev.inflight.contender.Contender;
 import dev.inflight.simulation.Draws;
+import dev.inflight.testing.Await;
+import dev.inflight.testing.ManualOperation;
 import dev.inflight.workload.Distribution;
 import dev.inflight.workload.FakeOperation;
 import dev.inflight.workload.Probe;
@@ -18,7 +24,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 
 class HedgingTest {
@@ -139,7 +148,7 @@ class HedgingTest {
     @Test
     void theJobDoesNotWaitForALoserThatIgnoresCancellation() {
         CompletableFuture<List<Integer>> result =
-                hedged.map(createInputs(1), input -> ResultsContractTest.wrapAsForeignStage(operation.apply(input)));
+                hedged.map(createInputs(1), input -> wrapAsForeignStage(operation.apply(input)));
         CompletableFuture<Integer> first = triggerHedge();
         operation.succeed(0);
         assertThat(first).isNotDone();
@@ -168,6 +177,28 @@ class HedgingTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> Strategy.poolHedged(2, HEDGE_AGE, clock, 10))
                 .withMessageContaining("extraCalls");
+    }
+
+    @Test
+    void aCancelledBlockingAttemptHoldsItsPermitUntilItReturns() {
+        AtomicBoolean started = new AtomicBoolean();
+        Semaphore returnPermits = new Semaphore(0);
+        Function<Integer, CompletableFuture<Integer>> uninterruptible = Blocking.of(input -> {
+            started.set(true);
+            returnPermits.acquireUninterruptibly();
+            return input;
+        });
+        SharedLimit limit = SharedLimit.of(2);
+        CompletableFuture<List<Integer>> job = Strategy.poolHedged(2, Duration.ofMillis(1), clock)
+                .cancellingLosers()
+                .limitedBy(limit)
+                .map(createInputs(1), input -> started.get() ? completedFuture(42) : uninterruptible.apply(input));
+        Await.waitUntil("the call starts", started::get);
+        clock.fireNext();
+        assertThat(job).isCompletedWithValue(List.of(42));
+        assertThat(limit.inFlight()).isOne();
+        returnPermits.release();
+        Await.waitUntil("the permit is released", () -> limit.inFlight() == 0);
     }
 
     /** Advances the clock to {@code HEDGE_AGE}, and returns the first attempt at input 0. */

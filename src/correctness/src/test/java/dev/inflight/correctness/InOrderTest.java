@@ -1,10 +1,10 @@
 package dev.inflight.correctness;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
 import static dev.inflight.correctness.ScriptedServer.MILLISECOND_NANOS;
 import static dev.inflight.correctness.ScriptedServer.SECOND_NANOS;
 import static dev.inflight.correctness.ScriptedServer.serverError;
 import static dev.inflight.correctness.ScriptedServer.successAfter;
+import static dev.inflight.testing.ManualOperation.createInputs;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static java.util.concurrent.CompletableFuture.completedFuture;
@@ -14,6 +14,7 @@ import dev.inflight.Ledger;
 import dev.inflight.Outcome;
 import dev.inflight.Strategy;
 import dev.inflight.StrategyFor;
+import dev.inflight.testing.ManualOperation;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;

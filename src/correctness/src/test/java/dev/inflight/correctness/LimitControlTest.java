@@ -1,11 +1,11 @@
 package dev.inflight.correctness;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
 import static dev.inflight.correctness.ScriptedServer.MILLISECOND_NANOS;
 import static dev.inflight.correctness.ScriptedServer.SECOND_NANOS;
 import static dev.inflight.correctness.ScriptedServer.serverError;
 import static dev.inflight.correctness.ScriptedServer.successAfter;
 import static dev.inflight.correctness.ScriptedServer.throttledFor;
+import static dev.inflight.testing.ManualOperation.createInputs;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
@@ -15,9 +15,11 @@ import dev.inflight.LimitStats;
 import dev.inflight.Outcome;
 import dev.inflight.SharedLimit;
 import dev.inflight.Strategy;
+import dev.inflight.testing.ManualOperation;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 /** Priorities, changes to a running limit, and its statistics. */
@@ -103,5 +105,22 @@ class LimitControlTest {
                 .isEqualTo(new LimitStats(0, 0, 5, 2, 1, 0, Duration.ZERO, 1, 50, Optional.empty()));
         assertThat(limit)
                 .hasToString("SharedLimit[inFlight=0, limit=1, rate=50/PT1S, waiting=0, attempts=5, throttled=1]");
+    }
+
+    @Test
+    void jobsAndSingleCallsTakeTurnsWhenWaitersStartOnAnotherThread() {
+        ManualOperation operation = new ManualOperation();
+        SharedLimit handOffLimit = server.createLimitBuilder().inFlight(1).build();
+        CompletableFuture<?> all = CompletableFuture.allOf(
+                Strategy.pool(handOffLimit).map(List.of(0, 1, 2), operation),
+                handOffLimit.call(() -> operation.apply(50)),
+                Strategy.pool(handOffLimit).map(List.of(10, 11), operation));
+        do {
+            operation.succeedAll();
+        } while (server.clock.fireNext());
+
+        assertThat(all).isCompleted();
+        assertThat(operation.startedInputs).containsExactly(0, 1, 50, 10, 2, 11);
+        assertThat(operation.counter.getPeak()).isOne();
     }
 }

@@ -1,12 +1,14 @@
 package dev.inflight.correctness;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
+import static dev.inflight.testing.ManualOperation.createInputs;
+import static dev.inflight.testing.TestFutures.getError;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.inflight.Blocking;
 import dev.inflight.SharedLimit;
 import dev.inflight.Strategy;
+import dev.inflight.testing.Await;
 import dev.inflight.workload.FakeOperation;
 import dev.inflight.workload.SimulatedClock;
 import java.util.ArrayList;
@@ -90,8 +92,6 @@ class NestedCallTest {
     }
 
     private static void assertFailsWithNestedCallError(CompletableFuture<?> job) {
-        assertThat(FailureContractTest.getError(job))
-                .isInstanceOf(IllegalStateException.class)
-                .hasMessageContaining("nested call");
+        assertThat(getError(job)).isInstanceOf(IllegalStateException.class).hasMessageContaining("nested call");
     }
 }

@@ -3,6 +3,8 @@ package dev.inflight.correctness;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.inflight.contender.Runner;
+import dev.inflight.testing.Await;
+import dev.inflight.testing.ManualOperation;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -15,7 +17,8 @@ final class OrderAndLimitContract {
 
     static void verify(Runner runner, int expectedPeak, List<Integer> expectedResults, Duration timeout) {
         ManualOperation operation = new ManualOperation();
-        try (BackgroundJob job = new BackgroundJob(runner, ManualOperation.createInputs(INPUT_COUNT), operation)) {
+        try (BackgroundJob job =
+                new BackgroundJob(runner, ManualOperation.createInputs(INPUT_COUNT), operation::apply)) {
             assertThat(Await.tryWaitUntil(timeout, () -> operation.startedInputs.size() >= expectedPeak))
                     .as("the limit is reached")
                     .isTrue();
@@ -27,7 +30,7 @@ final class OrderAndLimitContract {
                         .ifPresent(operation::succeed);
                 return job.result.isDone();
             });
-            assertThat(operation.probe.getPeak()).as("the peak in flight").isEqualTo(expectedPeak);
+            assertThat(operation.counter.getPeak()).as("the peak in flight").isEqualTo(expectedPeak);
             assertThat(job.result.join()).as("the results' order").isEqualTo(expectedResults);
             assertThat(operation.startedInputs)
                     .containsExactlyInAnyOrderElementsOf(ManualOperation.createInputs(INPUT_COUNT));

@@ -1,9 +1,10 @@
 package dev.inflight.correctness;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
 import static dev.inflight.correctness.ScriptedServer.MILLISECOND_NANOS;
 import static dev.inflight.correctness.ScriptedServer.SECOND_NANOS;
 import static dev.inflight.correctness.ScriptedServer.successAfter;
+import static dev.inflight.testing.ManualOperation.createInputs;
+import static dev.inflight.testing.TestFutures.getError;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.inflight.Outcomes;
@@ -130,7 +131,7 @@ class OutageTest {
         var job = pool.map(createInputs(inputCount), server);
         server.clock.runUntilDone(job);
 
-        assertThat(FailureContractTest.getError(job)).isSameAs(QUICK_ERROR.error());
+        assertThat(getError(job)).isSameAs(QUICK_ERROR.error());
         assertThat(server.clock.getNanos()).isLessThan(SECOND_NANOS);
     }
 

@@ -1,6 +1,7 @@
 package dev.inflight.correctness;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
+import static dev.inflight.testing.ManualOperation.createInputs;
+import static dev.inflight.testing.TestFutures.getError;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.inflight.Blocking;
@@ -8,6 +9,8 @@ import dev.inflight.Job;
 import dev.inflight.Ledger;
 import dev.inflight.SharedLimit;
 import dev.inflight.Strategy;
+import dev.inflight.testing.Await;
+import dev.inflight.testing.ManualOperation;
 import dev.inflight.workload.FakeOperation;
 import dev.inflight.workload.Probe;
 import dev.inflight.workload.SimulatedClock;
@@ -74,7 +77,7 @@ class RaceIT {
                 operation.fail(1, failure);
             }
 
-            assertThat(FailureContractTest.getError(result)).isSameAs(failure);
+            assertThat(getError(result)).isSameAs(failure);
             awaitCancelled(operation);
             assertThat(operation.startedInputs).hasSizeLessThanOrEqualTo(subject.getExpectedPeak(3, 9) + 1);
         }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.inflight.KeyedLimit;
 import dev.inflight.SharedLimit;
+import dev.inflight.testing.NonCancellableFuture;
 import dev.inflight.workload.SimulatedClock;
 import java.time.Duration;
 import java.util.ArrayList;

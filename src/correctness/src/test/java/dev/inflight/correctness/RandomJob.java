@@ -1,6 +1,6 @@
 package dev.inflight.correctness;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
+import static dev.inflight.testing.ManualOperation.createInputs;
 
 import dev.inflight.Job;
 import dev.inflight.Ledger;
@@ -10,6 +10,7 @@ import dev.inflight.SharedLimit;
 import dev.inflight.Strategy;
 import dev.inflight.StrategyFor;
 import dev.inflight.ThrottledException;
+import dev.inflight.testing.NonCancellableFuture;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;

@@ -1,6 +1,8 @@
 package dev.inflight.correctness;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
+import static dev.inflight.testing.ManualOperation.createInputs;
+import static dev.inflight.testing.TestFutures.getError;
+import static dev.inflight.testing.TestFutures.wrapAsForeignStage;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -9,11 +11,10 @@ import dev.inflight.Strategy;
 import dev.inflight.StrategyFor;
 import dev.inflight.contender.Contender;
 import dev.inflight.contender.Trait;
-import java.lang.reflect.Proxy;
+import dev.inflight.testing.ManualOperation;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -113,7 +114,7 @@ class ResultsContractTest {
         CompletableFuture<?> result =
                 subject.createStrategy(2).map(createInputs(6), input -> wrapAsForeignStage(operation.apply(input)));
         operation.fail(0, new ArithmeticException());
-        assertThat(FailureContractTest.getError(result)).isInstanceOf(ArithmeticException.class);
+        assertThat(getError(result)).isInstanceOf(ArithmeticException.class);
     }
 
     @Test
@@ -146,17 +147,5 @@ class ResultsContractTest {
         operation.succeedAll();
         assertThat(operation.startedInputs).containsExactly(9, 19, 5, 3, 1);
         assertThat(result).isCompletedWithValue(inputs);
-    }
-
-    /** Returns a stage that is not a {@code Future} and whose {@code toCompletableFuture} throws. */
-    @SuppressWarnings("unchecked")
-    static CompletionStage<Integer> wrapAsForeignStage(CompletableFuture<Integer> future) {
-        return (CompletionStage<Integer>) Proxy.newProxyInstance(
-                Subject.class.getClassLoader(), new Class<?>[] {CompletionStage.class}, (proxy, method, arguments) -> {
-                    if (method.getName().equals("toCompletableFuture")) {
-                        throw new UnsupportedOperationException();
-                    }
-                    return method.invoke(future, arguments);
-                });
     }
 }

@@ -1,17 +1,20 @@
 package dev.inflight.correctness;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
 import static dev.inflight.correctness.ScriptedServer.MILLISECOND_NANOS;
 import static dev.inflight.correctness.ScriptedServer.SECOND_NANOS;
 import static dev.inflight.correctness.ScriptedServer.serverError;
 import static dev.inflight.correctness.ScriptedServer.successAfter;
 import static dev.inflight.correctness.ScriptedServer.throttled;
+import static dev.inflight.testing.ManualOperation.createInputs;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.inflight.Job;
 import dev.inflight.Outcome;
 import dev.inflight.Outcomes;
 import dev.inflight.Strategy;
+import dev.inflight.testing.ManualOperation;
+import java.util.List;
 import java.util.Random;
 import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
@@ -141,5 +144,23 @@ class RetryTest {
         assertThat(job.ledger().getNow(null).remaining()).containsExactlyElementsOf(createInputs(15));
         assertThat(server.clock.fireNext()).as("a timer is still scheduled").isFalse();
         assertThat(server.requests).hasSize(15);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void noRetryStartsAfterAStopOrACancel(boolean useStop) {
+        ManualOperation operation = new ManualOperation();
+        Job<Integer, Integer, List<Integer>> job =
+                Strategy.pool(2).retrying(5).timedBy(server.clock).map(createInputs(1), operation);
+        operation.fail(0, new IllegalStateException("expected failure"));
+        if (useStop) {
+            job.stop();
+        } else {
+            job.cancel(true);
+        }
+        assertThat(job).isCompletedExceptionally();
+        assertThat(server.clock.fireNext()).isFalse();
+        assertThat(operation.startedInputs).containsExactly(0);
+        assertThat(job.ledger().getNow(null).remaining()).containsExactly(0);
     }
 }

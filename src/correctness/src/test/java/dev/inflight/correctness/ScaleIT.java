@@ -1,11 +1,12 @@
 package dev.inflight.correctness;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
+import static dev.inflight.testing.ManualOperation.createInputs;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.inflight.Job;
 import dev.inflight.Strategy;
+import dev.inflight.testing.ChildJvm;
 import dev.inflight.workload.Operation;
 import java.time.Duration;
 import java.util.ArrayDeque;

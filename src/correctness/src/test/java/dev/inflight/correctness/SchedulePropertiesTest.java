@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.inflight.contender.Contender;
 import dev.inflight.simulation.Timeline;
+import dev.inflight.testing.ManualOperation;
 import dev.inflight.workload.Delays;
 import java.time.Duration;
 import java.util.List;
@@ -61,7 +62,7 @@ class SchedulePropertiesTest {
                 operation.succeed(pending.get(choices.get(step) % pending.size()));
             }
             assertThat(result).isCompletedWithValue(inputs);
-            assertThat(operation.probe.getPeak()).isLessThanOrEqualTo(subject.getExpectedPeak(limit, inputs.size()));
+            assertThat(operation.counter.getPeak()).isLessThanOrEqualTo(subject.getExpectedPeak(limit, inputs.size()));
         }
     }
 

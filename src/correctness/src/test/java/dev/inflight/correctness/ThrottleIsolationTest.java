@@ -1,11 +1,11 @@
 package dev.inflight.correctness;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
 import static dev.inflight.correctness.ScriptedServer.MILLISECOND_NANOS;
 import static dev.inflight.correctness.ScriptedServer.SECOND_NANOS;
 import static dev.inflight.correctness.ScriptedServer.successAfter;
 import static dev.inflight.correctness.ScriptedServer.throttled;
 import static dev.inflight.correctness.ScriptedServer.throttledFor;
+import static dev.inflight.testing.ManualOperation.createInputs;
 import static java.time.Duration.ofDays;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;

@@ -1,6 +1,7 @@
 package dev.inflight.correctness;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
+import static dev.inflight.testing.ManualOperation.createInputs;
+import static dev.inflight.testing.TestFutures.getError;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -11,6 +12,8 @@ import dev.inflight.Outcome;
 import dev.inflight.Outcomes;
 import dev.inflight.SharedLimit;
 import dev.inflight.Strategy;
+import dev.inflight.testing.ManualOperation;
+import dev.inflight.testing.NonCancellableFuture;
 import dev.inflight.workload.FakeOperation;
 import dev.inflight.workload.Probe;
 import dev.inflight.workload.SimulatedClock;
@@ -131,9 +134,7 @@ class TimeoutTest {
     void aTimeoutFailsMapAndNamesItsDuration() {
         CompletableFuture<?> job = withTimeout.map(createInputs(9), operation);
         clock.runUntilDone(job);
-        assertThat(FailureContractTest.getError(job))
-                .isInstanceOf(TimeoutException.class)
-                .hasMessageContaining(TIMEOUT.toString());
+        assertThat(getError(job)).isInstanceOf(TimeoutException.class).hasMessageContaining(TIMEOUT.toString());
         assertThat(operation.startedInputs).containsExactly(0, 1);
     }
 

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.inflight.contender.Contender;
 import dev.inflight.contender.Runner;
 import dev.inflight.contender.Trait;
+import dev.inflight.testing.Await;
+import dev.inflight.testing.ManualOperation;
 import dev.inflight.workload.Operation;
 import java.util.AbstractList;
 import java.util.ArrayList;
@@ -161,7 +163,7 @@ final class TraitVerifier {
             @Override
             public Integer get(int index) {
                 readIndexes.add(index);
-                int completedCount = operation.probe.getCallCount() - operation.probe.getInFlight();
+                int completedCount = operation.counter.getCallCount() - operation.counter.getInFlight();
                 maxReadAhead.accumulateAndGet(readIndexes.size() - completedCount, Math::max);
                 return index;
             }
@@ -171,7 +173,7 @@ final class TraitVerifier {
                 return INPUT_COUNT;
             }
         };
-        try (BackgroundJob job = new BackgroundJob(runner, inputs, operation)) {
+        try (BackgroundJob job = new BackgroundJob(runner, inputs, operation::apply)) {
             awaitStarts(job, peak);
             awaitCallerReturnedOrBlocked(job);
             yieldToContenderThreads();
@@ -197,7 +199,7 @@ final class TraitVerifier {
     }
 
     private BackgroundJob startJob() {
-        BackgroundJob job = new BackgroundJob(runner, ManualOperation.createInputs(INPUT_COUNT), operation);
+        BackgroundJob job = new BackgroundJob(runner, ManualOperation.createInputs(INPUT_COUNT), operation::apply);
         awaitStarts(job, peak);
         return job;
     }

@@ -7,6 +7,7 @@ import dev.inflight.Strategy;
 import dev.inflight.contender.Contender;
 import dev.inflight.contender.Runner;
 import dev.inflight.contender.Trait;
+import dev.inflight.testing.Await;
 import dev.inflight.workload.Threads;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;

@@ -1,11 +1,11 @@
-package dev.inflight.correctness;
+package dev.inflight;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
+import static dev.inflight.testing.ManualOperation.createInputs;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.inflight.SharedLimit;
-import dev.inflight.Strategy;
+import dev.inflight.testing.Await;
+import dev.inflight.testing.ChildJvm;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;

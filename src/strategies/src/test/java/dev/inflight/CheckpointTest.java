@@ -1,20 +1,14 @@
-package dev.inflight.correctness;
+package dev.inflight;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
+import static dev.inflight.testing.ManualOperation.createInputs;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.inflight.Blocking;
-import dev.inflight.Job;
-import dev.inflight.Ledger;
-import dev.inflight.Outcome;
-import dev.inflight.SharedLimit;
-import dev.inflight.Strategy;
-import dev.inflight.StrategyFor;
-import dev.inflight.ThrottledException;
+import dev.inflight.testing.Await;
+import dev.inflight.testing.ManualOperation;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -50,26 +44,6 @@ class CheckpointTest {
     @BeforeEach
     void createPath(@TempDir Path directory) {
         path = directory.resolve("job.checkpoint");
-    }
-
-    @EveryStrategy
-    void aRerunSkipsWhatSucceededAndKeepsTheIndexes(Subject subject) {
-        StrategyFor<Integer> strategy = subject.createStrategy(3).withCheckpoint(path, (Integer input) -> "id" + input);
-        strategy.forEachOutcome(
-                        createInputs(60),
-                        input -> input % 3 == 0 ? failedFuture(new IOException()) : completedFuture(input),
-                        _ -> {})
-                .join();
-
-        List<Outcome<Integer>> outcomes = new ArrayList<>();
-        Job<Integer, Integer, Void> rerun = strategy.forEachOutcome(
-                createInputs(60).reversed(), Blocking.of((Integer input) -> input), outcomes::add);
-        rerun.join();
-        assertThat(outcomes)
-                .hasSize(20)
-                .allMatch(outcome -> outcome.value() % 3 == 0 && outcome.index() == 59 - outcome.value());
-        assertThat(rerun.progress()).isEqualTo(new Job.Progress(60, 60, 0));
-        assertThat(runRemaining(createInputs(61))).containsExactly(60);
     }
 
     @Test

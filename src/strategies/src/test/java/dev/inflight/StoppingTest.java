@@ -1,15 +1,12 @@
-package dev.inflight.correctness;
+package dev.inflight;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
+import static dev.inflight.testing.ManualOperation.createInputs;
+import static dev.inflight.testing.TestFutures.getError;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.inflight.Job;
-import dev.inflight.Ledger;
-import dev.inflight.Outcome;
-import dev.inflight.Outcomes;
-import dev.inflight.Strategy;
-import dev.inflight.workload.SimulatedClock;
+import dev.inflight.testing.ManualOperation;
+import dev.inflight.testing.NonCancellableFuture;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -41,7 +38,7 @@ class StoppingTest {
         assertThat(operation.getPendingInputs()).containsExactly(0, 1);
         operation.succeedAll();
 
-        assertThat(FailureContractTest.getError(job)).isInstanceOf(CancellationException.class);
+        assertThat(getError(job)).isInstanceOf(CancellationException.class);
         Ledger<Integer, Integer> ledger = job.ledger().getNow(null);
         assertThat(ledger.finished()).extracting(Outcome::value).containsExactly(0, 1);
         assertThat(ledger.cutOff()).isEmpty();
@@ -165,27 +162,9 @@ class StoppingTest {
             throw failure;
         });
         operation.succeed(0);
-        assertThat(FailureContractTest.getError(job)).isSameAs(failure);
+        assertThat(getError(job)).isSameAs(failure);
         assertThat(received).containsExactly(0);
         assertThat(toList(job.ledger().getNow(null).remaining())).isEqualTo(createInputs(6));
-    }
-
-    @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void noRetryStartsAfterAStopOrACancel(boolean useStop) {
-        SimulatedClock clock = new SimulatedClock();
-        Job<Integer, Integer, List<Integer>> job =
-                pool.retrying(5).timedBy(clock).map(createInputs(1), operation);
-        operation.fail(0, failure);
-        if (useStop) {
-            job.stop();
-        } else {
-            job.cancel(true);
-        }
-        assertThat(job).isCompletedExceptionally();
-        assertThat(clock.fireNext()).isFalse();
-        assertThat(operation.startedInputs).containsExactly(0);
-        assertThat(toList(job.ledger().getNow(null).remaining())).containsExactly(0);
     }
 
     private static <T> List<T> toList(Iterable<T> singleUseInputs) {

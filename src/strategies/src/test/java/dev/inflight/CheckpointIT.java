@@ -1,14 +1,12 @@
-package dev.inflight.correctness;
+package dev.inflight;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.inflight.Blocking;
-import dev.inflight.SharedLimit;
-import dev.inflight.Strategy;
-import dev.inflight.StrategyFor;
+import dev.inflight.testing.Await;
+import dev.inflight.testing.ChildJvm;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -1,12 +1,12 @@
-package dev.inflight.correctness;
+package dev.inflight;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
+import static dev.inflight.testing.ManualOperation.createInputs;
+import static dev.inflight.testing.TestFutures.getError;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.inflight.Job;
-import dev.inflight.SharedLimit;
-import dev.inflight.Strategy;
+import dev.inflight.testing.Await;
+import dev.inflight.testing.ManualOperation;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
@@ -148,7 +148,7 @@ class IsolationTest {
                     throw rejection;
                 })
                 .map(createInputs(2), operation);
-        assertThat(FailureContractTest.getError(job)).isSameAs(rejection);
+        assertThat(getError(job)).isSameAs(rejection);
         assertThat(operation.startedInputs).isEmpty();
     }
 

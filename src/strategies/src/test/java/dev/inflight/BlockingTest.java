@@ -1,16 +1,10 @@
-package dev.inflight.correctness;
+package dev.inflight;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
-import static java.util.concurrent.CompletableFuture.completedFuture;
+import static dev.inflight.testing.ManualOperation.createInputs;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.inflight.Blocking;
-import dev.inflight.Job;
-import dev.inflight.Outcomes;
-import dev.inflight.SharedLimit;
-import dev.inflight.Strategy;
-import dev.inflight.workload.Probe;
-import dev.inflight.workload.SimulatedClock;
+import dev.inflight.testing.Await;
+import dev.inflight.testing.CallCounter;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -35,12 +29,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** {@link Blocking} on real threads. Calls are counted inside the blocking function. */
 @SuppressWarnings("FutureReturnValueIgnored")
 class BlockingTest {
-    private final Probe probe = new Probe();
+    private final CallCounter counter = new CallCounter();
     private final Semaphore returnPermits = new Semaphore(0);
     private final Function<Integer, CompletableFuture<Integer>> uninterruptible = Blocking.of(input -> {
-        probe.recordStart();
+        counter.recordStart();
         returnPermits.acquireUninterruptibly();
-        probe.recordEnd();
+        counter.recordEnd();
         return input;
     });
 
@@ -55,7 +49,7 @@ class BlockingTest {
         awaitCalls(8);
         returnPermits.release(50);
         assertThat(job.join()).isEqualTo(createInputs(50));
-        assertThat(probe.getPeak()).isEqualTo(8);
+        assertThat(counter.getPeak()).isEqualTo(8);
 
         Thread thread = Blocking.of(input -> Thread.currentThread()).apply(0).join();
         assertThat(thread.isDaemon()).isTrue();
@@ -113,12 +107,12 @@ class BlockingTest {
     @Test
     void cancellingTheJobInterruptsItsCallsEvenThroughADerivedStage() {
         Function<Integer, CompletableFuture<Integer>> interruptible = Blocking.of(input -> {
-            probe.recordStart();
+            counter.recordStart();
             try {
                 returnPermits.acquire();
                 return input;
             } finally {
-                probe.recordEnd();
+                counter.recordEnd();
             }
         });
         Job<Integer, Integer, List<Integer>> job = Strategy.pool(4)
@@ -129,7 +123,7 @@ class BlockingTest {
                                 : interruptible.apply(input).thenApply(x -> x));
         awaitCalls(4);
         job.cancel(true);
-        Await.waitUntil("the calls return", () -> probe.getInFlight() == 0);
+        Await.waitUntil("the calls return", () -> counter.getInFlight() == 0);
         assertThat(job.ledger().join().cutOff()).containsExactly(0, 1, 2, 3);
         assertThat(job.ledger().join().finished()).isEmpty();
     }
@@ -157,7 +151,7 @@ class BlockingTest {
                 .start();
         CompletableFuture<?> call = Blocking.of(
                         input -> {
-                            probe.recordStart();
+                            counter.recordStart();
                             returnPermits.acquireUninterruptibly();
                             return input;
                         },
@@ -175,7 +169,7 @@ class BlockingTest {
         Strategy withTimeout = Strategy.pool(3).timeout(Duration.ofMillis(100));
         Function<Integer, CompletableFuture<?>> operation = input -> {
             // Waits for the call to start; otherwise a slow machine could time it out first.
-            int previousCallCount = probe.getCallCount();
+            int previousCallCount = counter.getCallCount();
             CompletableFuture<?> call = switch (variant) {
                 case "derived" -> uninterruptible.apply(input).thenApply(x -> x);
                 case "nested job" -> Strategy.pool(1).map(List.of(input), uninterruptible);
@@ -188,14 +182,14 @@ class BlockingTest {
         Job<Integer, Object, Outcomes<Object>> job =
                 withTimeout.<Integer, Object>mapOutcomes(createInputs(4), operation);
         Await.waitUntil("three calls time out", () -> job.progress().failed() == 3);
-        assertThat(Await.tryWaitUntil(Await.QUIET_PERIOD, () -> probe.getCallCount() > 3))
+        assertThat(Await.tryWaitUntil(Await.QUIET_PERIOD, () -> counter.getCallCount() > 3))
                 .isFalse();
 
         returnPermits.release();
         assertThat(job.join().all())
                 .hasSize(4)
                 .allSatisfy(outcome -> assertThat(outcome.error()).containsInstanceOf(TimeoutException.class));
-        assertThat(probe.getPeak()).isEqualTo(3);
+        assertThat(counter.getPeak()).isEqualTo(3);
     }
 
     @Test
@@ -207,34 +201,16 @@ class BlockingTest {
             job.completeExceptionally(new ArithmeticException());
         }
         assertThat(limit.inFlight()).isEqualTo(4);
-        assertThat(probe.getCallCount()).isEqualTo(4);
+        assertThat(counter.getCallCount()).isEqualTo(4);
 
         CompletableFuture<List<Integer>> next = Strategy.pool(limit).map(createInputs(9), uninterruptible);
         returnPermits.release(4 + 9);
         assertThat(next.join()).isEqualTo(createInputs(9));
-        assertThat(probe.getPeak()).isEqualTo(4);
+        assertThat(counter.getPeak()).isEqualTo(4);
         Await.waitUntil("all permits are released", () -> limit.inFlight() == 0);
     }
 
-    @Test
-    void aCancelledHedgeAttemptHoldsItsPermitUntilItReturns() {
-        SimulatedClock clock = new SimulatedClock();
-        SharedLimit limit = SharedLimit.of(2);
-        CompletableFuture<List<Integer>> job = Strategy.poolHedged(2, Duration.ofMillis(1), clock)
-                .cancellingLosers()
-                .limitedBy(limit)
-                .map(
-                        createInputs(1),
-                        input -> probe.getCallCount() == 0 ? uninterruptible.apply(input) : completedFuture(42));
-        awaitCalls(1);
-        clock.fireNext();
-        assertThat(job).isCompletedWithValue(List.of(42));
-        assertThat(limit.inFlight()).isOne();
-        returnPermits.release();
-        Await.waitUntil("the permit is released", () -> limit.inFlight() == 0);
-    }
-
     private void awaitCalls(int calls) {
-        Await.waitUntil(calls + " calls begin", () -> probe.getCallCount() >= calls);
+        Await.waitUntil(calls + " calls begin", () -> counter.getCallCount() >= calls);
     }
 }

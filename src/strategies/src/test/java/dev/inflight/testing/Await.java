@@ -1,18 +1,18 @@
-package dev.inflight.correctness;
+package dev.inflight.testing;
 
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
 /** Polls a condition that another thread sets. A slow machine makes a wait longer, but cannot fail a correct test. */
-final class Await {
-    static final Duration TIMEOUT = Duration.ofSeconds(30);
+public final class Await {
+    public static final Duration TIMEOUT = Duration.ofSeconds(30);
     /** How long to poll for an event that must not occur. */
-    static final Duration QUIET_PERIOD = Duration.ofMillis(40);
+    public static final Duration QUIET_PERIOD = Duration.ofMillis(40);
 
     private Await() {}
 
-    static boolean tryWaitUntil(Duration timeout, BooleanSupplier condition) {
+    public static boolean tryWaitUntil(Duration timeout, BooleanSupplier condition) {
         long startNanos = System.nanoTime();
         while (!condition.getAsBoolean()) {
             if (System.nanoTime() - startNanos > timeout.toNanos()) {
@@ -23,7 +23,7 @@ final class Await {
         return true;
     }
 
-    static void waitUntil(String description, BooleanSupplier condition) {
+    public static void waitUntil(String description, BooleanSupplier condition) {
         if (!tryWaitUntil(TIMEOUT, condition)) {
             throw new AssertionError("timed out after " + TIMEOUT + " waiting until: " + description);
         }

@@ -1,13 +1,12 @@
-package dev.inflight.correctness;
+package dev.inflight;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
+import static dev.inflight.testing.ManualOperation.createInputs;
+import static dev.inflight.testing.TestFutures.wrapAsForeignStage;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import dev.inflight.SharedLimit;
-import dev.inflight.Strategy;
-import dev.inflight.workload.SimulatedClock;
+import dev.inflight.testing.ManualOperation;
 import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -27,28 +26,10 @@ class SharedLimitTest {
         operation.succeedAll();
 
         assertThat(operation.startedInputs).containsExactly(0, 1, 50, 10, 2, 11);
-        assertThat(operation.probe.getPeak()).isOne();
+        assertThat(operation.counter.getPeak()).isOne();
         assertThat(first).isCompletedWithValue(List.of(0, 1, 2));
         assertThat(second).isCompletedWithValue(List.of(10, 11));
         assertThat(single).isCompletedWithValue(50);
-    }
-
-    @Test
-    void theOrderIsTheSameWhenWaitersStartOnAnotherThread() {
-        SimulatedClock clock = new SimulatedClock();
-        SharedLimit handOffLimit =
-                SharedLimit.builder().inFlight(1).timedBy(clock).build();
-        CompletableFuture<?> all = CompletableFuture.allOf(
-                Strategy.pool(handOffLimit).map(List.of(0, 1, 2), operation),
-                handOffLimit.call(() -> operation.apply(50)),
-                Strategy.pool(handOffLimit).map(List.of(10, 11), operation));
-        do {
-            operation.succeedAll();
-        } while (clock.fireNext());
-
-        assertThat(all).isCompleted();
-        assertThat(operation.startedInputs).containsExactly(0, 1, 50, 10, 2, 11);
-        assertThat(operation.probe.getPeak()).isOne();
     }
 
     @Test
@@ -101,8 +82,7 @@ class SharedLimitTest {
 
     @Test
     void aStageThatIgnoresCancellationHoldsItsPermitUntilItCompletes() {
-        limit.call(() -> ResultsContractTest.wrapAsForeignStage(operation.apply(0)))
-                .cancel(true);
+        limit.call(() -> wrapAsForeignStage(operation.apply(0))).cancel(true);
         CompletableFuture<Integer> next = startCall(1);
         assertThat(operation.startedInputs).containsExactly(0);
         operation.succeedAll();
@@ -135,7 +115,7 @@ class SharedLimitTest {
         CompletableFuture<List<Integer>> job = Strategy.pool(5).map(createInputs(9), this::startCall);
         operation.succeedAll();
         assertThat(job).isCompletedWithValue(createInputs(9));
-        assertThat(operation.probe.getPeak()).isOne();
+        assertThat(operation.counter.getPeak()).isOne();
     }
 
     private CompletableFuture<Integer> startCall(int input) {

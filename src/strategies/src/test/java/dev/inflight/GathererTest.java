@@ -1,17 +1,15 @@
-package dev.inflight.correctness;
+package dev.inflight;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
+import static dev.inflight.testing.ManualOperation.createInputs;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.inflight.Blocking;
-import dev.inflight.SharedLimit;
-import dev.inflight.Strategy;
-import dev.inflight.ThrottledException;
-import dev.inflight.workload.Probe;
+import dev.inflight.testing.Await;
+import dev.inflight.testing.CallCounter;
+import dev.inflight.testing.ManualOperation;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
@@ -42,22 +40,6 @@ class GathererTest {
     private final ManualOperation manual = new ManualOperation();
     private final SharedLimit limit = SharedLimit.of(4);
     private final Set<Thread> callThreads = ConcurrentHashMap.newKeySet();
-
-    @EveryStrategy
-    void pushesResultsInOrderWithinTheLimit(Subject subject) {
-        for (int bufferSize : new int[] {1, 7, 600, Integer.MAX_VALUE}) {
-            Probe probe = new Probe();
-            Function<Integer, CompletableFuture<Integer>> operation = Blocking.of(input -> {
-                probe.recordStart();
-                probe.recordEnd();
-                return input;
-            });
-            assertThat(createInputs(700).stream()
-                            .gather(subject.createStrategy(5).toGatherer(operation, bufferSize)))
-                    .isEqualTo(createInputs(700));
-            assertThat(probe.getPeak()).isLessThanOrEqualTo(subject.getExpectedPeak(5, Math.min(700, bufferSize)));
-        }
-    }
 
     @Test
     void isReusableAndCarriesNullsOnTheStreamsThread() {
@@ -182,13 +164,13 @@ class GathererTest {
 
     @Test
     void aParallelStreamHasOneLimitAndKeepsItsOrderEvenIfCallsNeedItsPool() {
-        Probe probe = new Probe();
+        CallCounter counter = new CallCounter();
         try (ForkJoinPool pool = new ForkJoinPool(1)) {
             Function<Integer, CompletableFuture<Integer>> operation = input -> {
-                probe.recordStart();
+                counter.recordStart();
                 CompletableFuture<Integer> stage = new CompletableFuture<>();
                 pool.execute(() -> {
-                    probe.recordEnd();
+                    counter.recordEnd();
                     stage.complete(input);
                 });
                 return stage;
@@ -199,7 +181,7 @@ class GathererTest {
                             .join())
                     .isEqualTo(createInputs(500));
         }
-        assertThat(probe.getPeak()).isLessThanOrEqualTo(3);
+        assertThat(counter.getPeak()).isLessThanOrEqualTo(3);
     }
 
     @Test

@@ -1,16 +1,14 @@
-package dev.inflight.correctness;
+package dev.inflight;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.inflight.Job;
-import dev.inflight.SharedLimit;
-import dev.inflight.Strategy;
-import dev.inflight.workload.SimulatedClock;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Delayed;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -129,8 +127,6 @@ class InterleavingIT {
     private static final class QueuedExecutor extends ScheduledThreadPoolExecutor {
         private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
 
-        private final SimulatedClock clock = new SimulatedClock();
-
         QueuedExecutor() {
             super(0);
         }
@@ -142,13 +138,33 @@ class InterleavingIT {
 
         @Override
         public ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
-            return clock.schedule(task, delay, unit);
+            return new FrozenTask(task, unit.toNanos(delay));
         }
 
         void runQueuedTasks() {
             for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
                 task.run();
             }
+        }
+    }
+
+    /** A scheduled task whose delay never decreases. */
+    private static final class FrozenTask extends FutureTask<Void> implements ScheduledFuture<Void> {
+        private final long delayNanos;
+
+        FrozenTask(Runnable task, long delayNanos) {
+            super(task, null);
+            this.delayNanos = delayNanos;
+        }
+
+        @Override
+        public long getDelay(TimeUnit unit) {
+            return unit.convert(delayNanos, TimeUnit.NANOSECONDS);
+        }
+
+        @Override
+        public int compareTo(Delayed other) {
+            return Long.compare(delayNanos, other.getDelay(TimeUnit.NANOSECONDS));
         }
     }
 

@@ -1,14 +1,10 @@
-package dev.inflight.correctness;
+package dev.inflight;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
+import static dev.inflight.testing.ManualOperation.createInputs;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.inflight.Blocking;
-import dev.inflight.RetryPolicy;
-import dev.inflight.SharedLimit;
-import dev.inflight.Strategy;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;

@@ -1,4 +1,4 @@
-package dev.inflight.correctness;
+package dev.inflight.testing;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -6,14 +6,14 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Runs a main class in a separate JVM with a 48 MB heap. */
-final class ChildJvm {
+public final class ChildJvm {
     private ChildJvm() {}
 
-    static List<String> runAndReadOutput(Class<?> mainClass, String... arguments) throws IOException {
+    public static List<String> runAndReadOutput(Class<?> mainClass, String... arguments) throws IOException {
         return runAndReadOutput(List.of(), mainClass, arguments);
     }
 
-    static List<String> runAndReadOutput(List<String> jvmOptions, Class<?> mainClass, String... arguments)
+    public static List<String> runAndReadOutput(List<String> jvmOptions, Class<?> mainClass, String... arguments)
             throws IOException {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),

@@ -1,10 +1,10 @@
-package dev.inflight.correctness;
+package dev.inflight;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
-import dev.inflight.Strategy;
+import dev.inflight.testing.Await;
 import io.reactivex.rxjava3.core.Flowable;
 import java.lang.reflect.Method;
 import java.util.Arrays;

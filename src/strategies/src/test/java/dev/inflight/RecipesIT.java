@@ -1,21 +1,13 @@
-package dev.inflight.correctness;
+package dev.inflight;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.reactivestreams.FlowAdapters.toFlowPublisher;
 import static org.reactivestreams.FlowAdapters.toPublisher;
 
-import dev.inflight.Blocking;
-import dev.inflight.KeyedLimit;
-import dev.inflight.Operations;
-import dev.inflight.Outcome;
-import dev.inflight.Outcomes;
-import dev.inflight.RetryPolicy;
-import dev.inflight.SharedLimit;
-import dev.inflight.Strategy;
-import dev.inflight.ThrottledException;
 import dev.inflight.http.HttpOperation;
-import dev.inflight.workload.LoopbackServer;
-import dev.inflight.workload.LoopbackServer.Reply;
+import dev.inflight.testing.Manual;
+import dev.inflight.testing.ManualOperation;
+import dev.inflight.testing.TestServer;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -36,11 +28,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.IntFunction;
 import java.util.function.IntToLongFunction;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -50,31 +40,29 @@ import org.junit.jupiter.api.io.TempDir;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** The examples of the library's manual, run against the loopback server. {@link BackfillIT} runs its whole program. */
+/** The examples of the library's manual, run against a loopback server. {@code BackfillIT} runs its whole program. */
 class RecipesIT {
     private static final int CALL_COUNT = 60;
-    private static final Reply OK = new Reply(200, 1_000_000);
-    private static final Reply SLOW = new Reply(200, 100_000_000);
+    private static final Reply OK = new Reply(200, 1);
+    private static final Reply SLOW = new Reply(200, 100);
     private static final Reply THROTTLED = new Reply(429, 0);
     private static final Reply SERVER_ERROR = new Reply(500, 0);
-    private static final Reply NO_RESPONSE = new Reply(200, Duration.ofHours(1).toNanos());
+    private static final Reply NO_RESPONSE = new Reply(200, Duration.ofHours(1).toMillis());
+
+    private record Reply(int status, long delayMillis) {}
 
     private static final ScopedValue<String> TENANT = ScopedValue.newInstance();
     private static final ThreadLocal<String> REQUEST_ID = new ThreadLocal<>();
 
     private final List<String> contexts = new CopyOnWriteArrayList<>();
-    private final HttpClient client =
-            HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY).build();
-    private final Map<Integer, Integer> attempts = new ConcurrentHashMap<>();
+    private final HttpClient client = TestServer.CLIENT;
     private final List<URI> sent = new CopyOnWriteArrayList<>();
     private final List<Long> arrivalNanos = new CopyOnWriteArrayList<>();
-    private LoopbackServer server;
-    private LoopbackServer.Traffic traffic;
+    private final TestServer server = new TestServer();
     private List<URI> urls;
 
     @BeforeEach
-    void startServer() throws IOException {
-        server = new LoopbackServer(CALL_COUNT);
+    void setUpServer() {
         urls = ManualOperation.createInputs(CALL_COUNT).stream()
                 .map(server::getUri)
                 .toList();
@@ -88,9 +76,8 @@ class RecipesIT {
 
     @Test
     void everyExampleInTheManualIsInThisFile() throws IOException {
-        String source =
-                removeWhitespace(Files.readString(Path.of("src/test/java/dev/inflight/correctness/RecipesIT.java")));
-        assertThat(readExamples())
+        String source = removeWhitespace(Files.readString(Path.of("src/test/java/dev/inflight/RecipesIT.java")));
+        assertThat(Manual.readExamples())
                 .filteredOn(example -> !example.contains("class Backfill"))
                 .hasSizeGreaterThan(10)
                 .allMatch(example -> source.contains(removeWhitespace(example)));
@@ -101,7 +88,7 @@ class RecipesIT {
         CompletableFuture<List<String>> pages = Strategy.pool(20).map(urls, url -> fetch(url));
 
         assertThat(pages.join()).isEqualTo(getExpectedBodies());
-        assertThat(traffic.peak()).isLessThanOrEqualTo(20);
+        assertThat(server.counter.getPeak()).isLessThanOrEqualTo(20);
     }
 
     @Test
@@ -141,7 +128,7 @@ class RecipesIT {
 
         assertThat(pages.join()).isEqualTo(getExpectedBodies());
         assertThat(urgent.join()).isEqualTo("0");
-        assertThat(traffic.peak()).isLessThanOrEqualTo(20);
+        assertThat(server.counter.getPeak()).isLessThanOrEqualTo(20);
     }
 
     @Test
@@ -166,7 +153,7 @@ class RecipesIT {
 
         assertThat(after.toIterable()).containsExactlyElementsOf(getExpectedBodies());
         assertThat(before.toIterable()).containsExactlyElementsOf(getExpectedBodies());
-        assertThat(traffic.peak()).isLessThanOrEqualTo(20);
+        assertThat(server.counter.getPeak()).isLessThanOrEqualTo(20);
     }
 
     @Test
@@ -179,7 +166,7 @@ class RecipesIT {
 
         assertThat(after.blockingIterable()).containsExactlyElementsOf(getExpectedBodies());
         assertThat(before.blockingIterable()).containsExactlyElementsOf(getExpectedBodies());
-        assertThat(traffic.peak()).isLessThanOrEqualTo(20);
+        assertThat(server.counter.getPeak()).isLessThanOrEqualTo(20);
     }
 
     @Test
@@ -199,6 +186,7 @@ class RecipesIT {
                 Strategy.pool(api).weighing((URI url) -> sizes.get(url)).map(urls, url -> fetch(url));
 
         assertThat(pages.join()).isEqualTo(getExpectedBodies());
+        arrivalNanos.sort(null);
         // Lower bounds only, which a slow machine cannot break.
         for (int call = 0; call < CALL_COUNT; call++) {
             long earliestMillis = 10L * call + 10L * Math.max(0, call - CALL_COUNT / 2 - 2);
@@ -215,7 +203,7 @@ class RecipesIT {
         CompletableFuture<List<String>> pages = Strategy.pool(api).map(urls, url -> fetch(url));
 
         assertThat(pages.join()).isEqualTo(getExpectedBodies());
-        assertThat(attempts.get(40)).isEqualTo(2);
+        assertThat(server.getAttemptCount(40)).isEqualTo(2);
     }
 
     @Test
@@ -232,7 +220,7 @@ class RecipesIT {
                 .withRetryPolicy(RetryPolicy.ofAttempts(3).withBackoff(Duration.ofMillis(200), Duration.ofSeconds(30)));
 
         assertThat(resilient.map(urls, url -> fetch(url)).join()).isEqualTo(getExpectedBodies());
-        assertThat(List.of(3, 6, 9)).allMatch(input -> attempts.get(input) > 1);
+        assertThat(List.of(3, 6, 9)).allMatch(input -> server.getAttemptCount(input) > 1);
     }
 
     @Test
@@ -241,7 +229,7 @@ class RecipesIT {
                 Strategy.pool(50).perKey(URI::getHost, 4).map(urls, url -> fetch(url));
 
         assertThat(pages.join()).isEqualTo(getExpectedBodies());
-        assertThat(traffic.peak()).isLessThanOrEqualTo(4);
+        assertThat(server.counter.getPeak()).isLessThanOrEqualTo(4);
         assertThat(sent).isEqualTo(urls);
     }
 
@@ -250,7 +238,7 @@ class RecipesIT {
         CompletableFuture<List<String>> pages = Strategy.pool(20).map(urls, Blocking.of(url -> blockingFetch(url)));
 
         assertThat(pages.join()).isEqualTo(getExpectedBodies());
-        assertThat(traffic.peak()).isLessThanOrEqualTo(20);
+        assertThat(server.counter.getPeak()).isLessThanOrEqualTo(20);
     }
 
     @Test
@@ -261,7 +249,7 @@ class RecipesIT {
         Strategy hedged = Strategy.poolHedged(20, Duration.ofMillis(300));
 
         assertThat(hedged.map(urls, url -> fetch(url)).join()).isEqualTo(getExpectedBodies());
-        assertThat(attempts.get(0)).isEqualTo(2);
+        assertThat(server.getAttemptCount(0)).isEqualTo(2);
     }
 
     @Test
@@ -393,14 +381,6 @@ class RecipesIT {
                 .toList();
     }
 
-    static List<String> readExamples() throws IOException {
-        return Pattern.compile("(?s)```java\\R(.*?)```")
-                .matcher(Files.readString(Path.of("../strategies/README.md")))
-                .results()
-                .map(block -> block.group(1))
-                .toList();
-    }
-
     private CompletableFuture<String> fetch(URI url) {
         sent.add(url);
         return client.sendAsync(HttpRequest.newBuilder(url).build(), BodyHandlers.ofString())
@@ -423,10 +403,13 @@ class RecipesIT {
                 .collect(Collectors.toMap(urls::get, size::applyAsLong));
     }
 
-    private void setFirstAttemptReply(IntFunction<Reply> reply) {
-        traffic = server.serve(input -> {
+    private void setFirstAttemptReply(IntFunction<Reply> getReply) {
+        server.setScript((input, attempt) -> {
             arrivalNanos.add(System.nanoTime());
-            return attempts.merge(input, 1, Integer::sum) == 1 ? reply.apply(input) : OK;
+            Reply reply = attempt == 1 ? getReply.apply(input) : OK;
+            Thread.sleep(reply.delayMillis());
+            Map<String, String> headers = reply.status() == 429 ? Map.of("Retry-After", "1") : Map.of();
+            return TestServer.Response.of(reply.status(), headers, String.valueOf(input));
         });
     }
 

@@ -1,33 +1,30 @@
-package dev.inflight.correctness;
+package dev.inflight.http;
 
+import static dev.inflight.testing.TestFutures.awaitFailure;
+import static dev.inflight.testing.TestServer.CLIENT;
 import static java.net.http.HttpResponse.BodyHandlers.ofString;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.sun.net.httpserver.HttpExchange;
-import com.sun.net.httpserver.HttpHandler;
-import com.sun.net.httpserver.HttpServer;
 import dev.inflight.Operations;
 import dev.inflight.SharedLimit;
 import dev.inflight.Strategy;
 import dev.inflight.ThrottledException;
-import dev.inflight.http.HttpOperation;
-import dev.inflight.http.HttpStatusException;
-import java.io.IOException;
+import dev.inflight.testing.Await;
+import dev.inflight.testing.TestServer;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.URI;
-import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
+import java.util.Map;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -35,23 +32,15 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** HttpOperation against servers on loopback. */
 class HttpOperationTest {
-    private static final HttpClient CLIENT = HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .proxy(HttpClient.Builder.NO_PROXY)
-            .build();
-
     private final InetAddress loopback = InetAddress.ofLiteral("127.0.0.1");
-    private final HttpServer server = HttpServer.create(new InetSocketAddress(loopback, 0), 16);
-    private final AtomicInteger requestCount = new AtomicInteger();
+    private final TestServer server = new TestServer();
     private final CountDownLatch bodyClosed = new CountDownLatch(1);
     private final HttpResponse.BodyHandler<AutoCloseable> closeableBody =
             HttpResponse.BodyHandlers.replacing(bodyClosed::countDown);
 
-    HttpOperationTest() throws IOException {}
-
     @AfterEach
     void stopServer() {
-        server.stop(0);
+        server.close();
     }
 
     @ParameterizedTest
@@ -64,7 +53,7 @@ class HttpOperationTest {
         "403,x-ratelimit-remaining=0&x-ratelimit-reset-after=9,PT9S"
     })
     void throttlingIsRecognizedWithItsDelay(int status, String headers, Duration expectedDelay) {
-        startServer(status, headers);
+        setResponse(status, headers);
 
         Throwable failure = awaitFailure(
                 HttpOperation.create(CLIENT, this::createRequest, ofString()).apply(0));
@@ -86,7 +75,7 @@ class HttpOperationTest {
         "409,x-should-retry=true,2"
     })
     void otherStatusesFailAndOnlyTransientOnesAreRetried(int status, String headers, int expectedRequestCount) {
-        startServer(status, headers);
+        setResponse(status, headers);
 
         Throwable failure = awaitFailure(Strategy.pool(1)
                 .retrying(2)
@@ -94,12 +83,12 @@ class HttpOperationTest {
 
         assertThat(failure).hasMessageContaining("status " + status).hasMessageNotContaining("secret");
         assertThat(((HttpStatusException) failure).getResponse().body()).isEqualTo("body");
-        assertThat(requestCount).hasValue(expectedRequestCount);
+        assertThat(server.counter.getCallCount()).isEqualTo(expectedRequestCount);
     }
 
     @Test
     void aThrottledResponseIsClosed() throws Exception {
-        startServer(429, null);
+        setResponse(429, null);
 
         awaitFailure(
                 HttpOperation.create(CLIENT, this::createRequest, closeableBody).apply(0));
@@ -109,7 +98,7 @@ class HttpOperationTest {
 
     @Test
     void aResponseThatAnOuterWrapperFailsIsClosed() throws Exception {
-        startServer(200, null);
+        setResponse(200, null);
         var operation = HttpOperation.create(CLIENT, this::createRequest, closeableBody);
 
         awaitFailure(Operations.withActualWeight(operation, _ -> -1).apply(0));
@@ -119,7 +108,7 @@ class HttpOperationTest {
 
     @Test
     void aSuccessIsNotClosedAndItsMalformedHeaderIsCounted() {
-        startServer(200, "x-ratelimit-remaining=many");
+        setResponse(200, "x-ratelimit-remaining=many");
         SharedLimit limit = SharedLimit.of(1);
 
         Strategy.pool(limit)
@@ -171,41 +160,21 @@ class HttpOperationTest {
         }
     }
 
-    private static Throwable awaitFailure(CompletableFuture<?> future) {
-        future.handle((_, _) -> null).join();
-        return future.exceptionNow();
-    }
-
     private HttpRequest createRequest(int input) {
-        return createRequestTo(server.getAddress().getPort());
+        return createRequestTo(server.getPort());
     }
 
     private static HttpRequest createRequestTo(int port) {
-        return HttpRequest.newBuilder(URI.create("http://user:secret@127.0.0.1:" + port + "/secret?key=secret"))
+        return HttpRequest.newBuilder(URI.create("http://user:secret@127.0.0.1:" + port + "/secret/0?key=secret"))
                 .build();
     }
 
     /** {@code headers} has the form of a query string. */
-    private void startServer(int status, String headers) {
-        startServer(exchange -> {
-            requestCount.incrementAndGet();
-            for (String header : headers == null ? List.<String>of() : List.of(headers.split("&"))) {
-                String[] parts = header.split("=", 2);
-                exchange.getResponseHeaders().add(parts[0], parts[1]);
-            }
-            sendResponse(exchange, status);
-        });
-    }
-
-    private void startServer(HttpHandler handler) {
-        server.createContext("/", handler);
-        server.start();
-    }
-
-    private static void sendResponse(HttpExchange exchange, int status) throws IOException {
-        try (exchange) {
-            exchange.sendResponseHeaders(status, 4);
-            exchange.getResponseBody().write("body".getBytes(UTF_8));
-        }
+    private void setResponse(int status, String headers) {
+        Map<String, String> headerMap = Stream.ofNullable(headers)
+                .flatMap(Pattern.compile("&")::splitAsStream)
+                .map(header -> header.split("=", 2))
+                .collect(Collectors.toMap(parts -> parts[0], parts -> parts[1]));
+        server.setScript((_, _) -> TestServer.Response.of(status, headerMap, "body"));
     }
 }

@@ -1,16 +1,11 @@
-package dev.inflight.correctness;
+package dev.inflight;
 
-import static dev.inflight.correctness.ManualOperation.createInputs;
+import static dev.inflight.testing.ManualOperation.createInputs;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.inflight.Job;
-import dev.inflight.KeyedLimit;
-import dev.inflight.RetryPolicy;
-import dev.inflight.SharedLimit;
-import dev.inflight.Strategy;
-import dev.inflight.StrategyFor;
-import dev.inflight.ThrottledException;
 import dev.inflight.spi.LimitStore;
+import dev.inflight.testing.Await;
+import dev.inflight.testing.NonCancellableFuture;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
