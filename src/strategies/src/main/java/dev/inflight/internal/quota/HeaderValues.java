@@ -4,8 +4,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
 import java.time.format.DateTimeParseException;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
@@ -16,40 +16,49 @@ import java.util.regex.Pattern;
 /** Parsers of the numbers, durations and dates in rate-limit headers. Each returns empty for a malformed value. */
 public final class HeaderValues {
     private static final Pattern DECIMAL = Pattern.compile("\\d++(?:\\.\\d++)?");
+    private static final Pattern COUNT = Pattern.compile("(" + DECIMAL + ")(?:(?:, *+\\d++)? *+;.*+)?");
+    private static final Pattern WINDOW_PARAMETER = Pattern.compile("; *+w=(\\d++)");
     private static final Pattern DURATION_PART = Pattern.compile("\\G(" + DECIMAL + ")(ns|us|µs|ms|s|m|h)");
     private static final Map<String, Double> NANOS_PER_UNIT =
             Map.of("ns", 1.0, "us", 1e3, "µs", 1e3, "ms", 1e6, "s", 1e9, "m", 60e9, "h", 3600e9);
 
-    /** RFC 9110 has recipients accept three forms. */
-    private static final List<DateTimeFormatter> HTTP_DATE_FORMATS = List.of(
-            DateTimeFormatter.RFC_1123_DATE_TIME,
-            DateTimeFormatter.ofPattern("EEEE, dd-MMM-yy HH:mm:ss 'GMT'", Locale.US)
-                    .withZone(ZoneOffset.UTC),
-            DateTimeFormatter.ofPattern("EEE MMM ppd HH:mm:ss yyyy", Locale.US).withZone(ZoneOffset.UTC));
+    /** RFC 3339, and the three forms that RFC 9110 has recipients accept. */
+    private static final DateTimeFormatter DATE_FORMAT = new DateTimeFormatterBuilder()
+            .appendOptional(DateTimeFormatter.ISO_OFFSET_DATE_TIME)
+            .appendOptional(DateTimeFormatter.RFC_1123_DATE_TIME)
+            .appendPattern("[EEEE, dd-MMM-yy HH:mm:ss 'GMT'][EEE MMM ppd HH:mm:ss yyyy]")
+            .toFormatter(Locale.US)
+            .withZone(ZoneOffset.UTC);
+
+    // Servers use one header name for a delay, for epoch seconds and for epoch milliseconds.
+    private static final double MIN_EPOCH_SECONDS = 1e9;
+    private static final double MIN_EPOCH_MILLIS = 1e12;
 
     private HeaderValues() {}
 
     /** Parses seconds, or an HTTP date that is not before {@code now}. */
     public static Optional<Duration> parseRetryAfter(String text, Instant now) {
         return parseSeconds(text)
-                .or(() -> parseHttpDate(text).map(date -> Duration.between(now, date)))
+                .or(() -> parseDate(text).map(date -> Duration.between(now, date)))
                 .filter(delay -> !delay.isNegative());
     }
 
-    static Optional<Double> parseDecimal(String text) {
+    private static Optional<Double> parseDecimal(String text) {
         return DECIMAL.matcher(text).matches() ? Optional.of(Double.parseDouble(text)) : Optional.empty();
     }
 
+    /** Ignores parameters and policies after the count, as in {@code 0;w=60} and {@code 100, 100;w=60}. */
     static Optional<Long> parseCount(String text) {
-        return parseDecimal(text).map(Double::longValue);
+        Matcher count = COUNT.matcher(text);
+        return count.matches() ? parseDecimal(count.group(1)).map(Double::longValue) : Optional.empty();
+    }
+
+    static Optional<Duration> findWindow(String text) {
+        return WINDOW_PARAMETER.matcher(text).results().findFirst().flatMap(window -> parseSeconds(window.group(1)));
     }
 
     static Optional<Duration> parseSeconds(String text) {
         return parseDecimal(text).map(seconds -> Duration.ofNanos(Math.round(seconds * 1e9)));
-    }
-
-    static Optional<Duration> parseMillis(String text) {
-        return parseDecimal(text).map(millis -> Duration.ofNanos(Math.round(millis * 1e6)));
     }
 
     /** Parses Go's format, such as {@code 6m0.5s}, or plain seconds. */
@@ -65,15 +74,17 @@ public final class HeaderValues {
         return parseSeconds(text);
     }
 
-    static Optional<Instant> parseHttpDate(String text) {
-        return HTTP_DATE_FORMATS.stream()
-                .flatMap(format -> parseInstant(text, format).stream())
-                .findFirst();
+    /** Parses epoch seconds, epoch milliseconds or a date. */
+    static Optional<Instant> parseTimestamp(String text) {
+        return parseDecimal(text)
+                .filter(epoch -> epoch >= MIN_EPOCH_SECONDS)
+                .map(epoch -> Instant.ofEpochMilli(Math.round(epoch >= MIN_EPOCH_MILLIS ? epoch : epoch * 1000)))
+                .or(() -> parseDate(text));
     }
 
-    static Optional<Instant> parseInstant(String text, DateTimeFormatter format) {
+    static Optional<Instant> parseDate(String text) {
         try {
-            return Optional.of(format.parse(text, Instant::from));
+            return Optional.of(DATE_FORMAT.parse(text, Instant::from));
         } catch (DateTimeParseException _) {
             return Optional.empty();
         }

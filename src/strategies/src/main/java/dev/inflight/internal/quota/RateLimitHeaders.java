@@ -7,7 +7,6 @@ import dev.inflight.spi.AnnouncedQuota;
 import dev.inflight.spi.AnnouncedQuota.Unit;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -18,7 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.regex.Matcher;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -29,35 +28,23 @@ import org.jspecify.annotations.Nullable;
 public final class RateLimitHeaders {
     private static final List<String> OPENAI_QUOTAS = List.of("requests", "tokens", "project-tokens");
     private static final List<String> ANTHROPIC_QUOTAS = List.of("requests", "tokens", "input-tokens", "output-tokens");
+    private static final Set<String> OTHER_HEADERS = Set.of("retry-after", "retry-after-ms", "date", "age");
 
     private static final Pattern DICTIONARY_MEMBER = Pattern.compile("\\G(limit|remaining|reset)=([^, ]*+) *+,? *+");
-    /** As in {@code 100, 100;w=60}. */
-    private static final Pattern TRAILING_POLICIES = Pattern.compile(", *+\\d++ *+;.*");
-
-    // Some servers use GitHub's header names for a delay, or for epoch milliseconds.
-    private static final double MIN_EPOCH_SECONDS = 1e9;
-    private static final double MIN_EPOCH_MILLIS = 1e12;
+    private static final Map<String, String> RENAMED_IETF_PARAMETERS = Map.of("r", "a", "t", "w");
 
     private final Map<String, String> valuesByName = new HashMap<>();
     private final Set<String> malformedNames = new HashSet<>();
     private final List<AnnouncedQuota> quotas = new ArrayList<>();
-    private @Nullable Duration retryAfter;
-    private @Nullable Instant responseTime;
+    private final @Nullable Duration retryAfter;
 
     /** Parses a map from names, in any case, to a value or a collection of values. */
     public RateLimitHeaders(Map<?, ?> headers) {
         headers.forEach(this::addHeader);
-        if (valuesByName.size() > (valuesByName.containsKey("date") ? 1 : 0)) {
-            parseRetryAfter();
-            parseTokenBuckets();
-            splitIetfDictionary();
-            if (valuesByName.containsKey("ratelimit-remaining")) {
-                // Drafts up to 7, whose RateLimit-Policy is informative and has another syntax.
-                parseFixedWindow("ratelimit-");
-            } else {
-                parseFixedWindow("x-ratelimit-");
-                parseIetfQuotas();
-            }
+        retryAfter = parseRetryAfter().orElse(null);
+        // A positive Age marks a cached response, whose quotas are stale.
+        if (parseHeader("age", HeaderValues::parseCount).orElse(0L) == 0) {
+            parseQuotas();
         }
     }
 
@@ -83,93 +70,101 @@ public final class RateLimitHeaders {
     }
 
     private void addHeader(@Nullable Object key, @Nullable Object value) {
-        String name = String.valueOf(key).toLowerCase(Locale.ROOT);
+        String name = String.valueOf(key).toLowerCase(Locale.ROOT).replace("rate-limit", "ratelimit");
         if (value instanceof Collection<?> values) {
             values.forEach(element -> addHeader(name, element));
-        } else if (value != null
-                && (name.contains("ratelimit") || name.startsWith("retry-after") || name.equals("date"))) {
+        } else if (value != null && (name.contains("ratelimit") || OTHER_HEADERS.contains(name))) {
             boolean isList = name.equals("ratelimit") || name.equals("ratelimit-policy");
             valuesByName.merge(name, value.toString().strip(), (first, next) -> isList ? first + "," + next : first);
         }
     }
 
-    private void parseRetryAfter() {
-        retryAfter = parseHeader("retry-after-ms", HeaderValues::parseMillis)
-                .or(() -> parseHeader(
-                        "retry-after",
-                        text -> HeaderValues.parseSeconds(text)
-                                .or(() -> HeaderValues.parseHttpDate(text).map(this::getDelayUntil))))
-                .orElse(null);
+    private Optional<Duration> parseRetryAfter() {
+        var precise = parseHeader("retry-after-ms", HeaderValues::parseSeconds).map(delay -> delay.dividedBy(1000));
+        // Azure OpenAI sends a retry-after-ms of 0 beside the real Retry-After.
+        return precise.filter(Duration::isPositive)
+                .or(() -> parseHeader("retry-after", this::parseDelay).map(this::correctRetryAfterUnit))
+                .or(() -> precise);
     }
 
-    private void parseTokenBuckets() {
+    private Optional<Duration> parseDelay(String text) {
+        return HeaderValues.parseTimestamp(text).map(this::getDelayUntil).or(() -> HeaderValues.parseGoDuration(text));
+    }
+
+    /** Discord's API 6 gives milliseconds, which shows as about 1,000 times the seconds of its Reset-After. */
+    private Duration correctRetryAfterUnit(Duration delay) {
+        long ratio = parseHeader("x-ratelimit-reset-after", HeaderValues::parseSeconds)
+                .filter(Duration::isPositive)
+                .map(delay::dividedBy)
+                .orElse(1L);
+        return ratio >= 500 && ratio <= 2000 ? delay.dividedBy(1000) : delay;
+    }
+
+    private void parseQuotas() {
         for (String name : OPENAI_QUOTAS) {
-            Optional<Duration> reset = parseHeader("x-ratelimit-reset-" + name, HeaderValues::parseGoDuration);
-            addQuota(name, "x-ratelimit-limit-" + name, "x-ratelimit-remaining-" + name, reset, true);
+            addQuota(name, field -> "x-ratelimit-" + field + "-" + name, true);
         }
         for (String name : ANTHROPIC_QUOTAS) {
-            String prefix = "anthropic-ratelimit-" + name;
-            Optional<Duration> reset = parseHeader(
-                            prefix + "-reset",
-                            text -> HeaderValues.parseInstant(text, DateTimeFormatter.ISO_OFFSET_DATE_TIME))
-                    .map(this::getDelayUntil);
-            addQuota(name, prefix + "-limit", prefix + "-remaining", reset, true);
+            addQuota(name, field -> "anthropic-ratelimit-" + name + "-" + field, true);
         }
-    }
-
-    /** Draft 7 has the three headers of its predecessors as members of one. */
-    private void splitIetfDictionary() {
-        Matcher member = DICTIONARY_MEMBER.matcher(valuesByName.getOrDefault("ratelimit", ""));
+        // Draft 7 has the three headers of its predecessors as members of one.
+        var member = DICTIONARY_MEMBER.matcher(valuesByName.getOrDefault("ratelimit", ""));
         while (member.find()) {
             valuesByName.putIfAbsent("ratelimit-" + member.group(1), member.group(2));
         }
-    }
-
-    private void parseFixedWindow(String prefix) {
-        valuesByName.computeIfPresent(
-                prefix + "limit", (_, text) -> TRAILING_POLICIES.matcher(text).replaceFirst(""));
-        Optional<Duration> reset = parseHeader(prefix + "reset-after", HeaderValues::parseSeconds)
-                .or(() -> parseHeader(prefix + "reset", HeaderValues::parseDecimal)
-                        .map(this::toResetDelay));
         String name = valuesByName.getOrDefault(
                 "x-ratelimit-resource", valuesByName.getOrDefault("x-ratelimit-bucket", "default"));
-        addQuota(name, prefix + "limit", prefix + "remaining", reset, false);
+        if (valuesByName.containsKey("ratelimit-remaining")) {
+            // Drafts up to 7, whose RateLimit-Policy is informative and has another syntax.
+            addQuota(name, field -> "ratelimit-" + field, false);
+        } else {
+            addQuota(name, field -> "x-ratelimit-" + field, false);
+            parseIetfQuotas();
+        }
     }
 
-    private void addQuota(
-            String name, String limitHeader, String remainingHeader, Optional<Duration> reset, boolean continuous) {
-        long limit = parseHeader(limitHeader, HeaderValues::parseCount).orElse(UNKNOWN);
-        long resetNanos = reset.map(Clock::toNanos).orElse(UNKNOWN);
+    private void addQuota(String name, Function<String, String> getHeaderName, boolean continuous) {
+        Optional<Long> limit = parseHeader(
+                getHeaderName.apply("limit"), text -> HeaderValues.parseCount(text.equals("-1") ? "0" : text));
+        String remainingHeader = getHeaderName.apply("remaining");
+        // Gateways such as Tyk announce a limit of -1 or 0, with nothing remaining, if there is no quota.
+        if (limit.orElse(UNKNOWN) == 0 || !valuesByName.containsKey(remainingHeader)) {
+            return;
+        }
+        long resetNanos = parseHeader(getHeaderName.apply("reset-after"), HeaderValues::parseSeconds)
+                .or(() -> parseHeader(getHeaderName.apply("reset"), this::parseDelay))
+                .or(() -> parseHeader(remainingHeader, Optional::of).flatMap(HeaderValues::findWindow))
+                .map(Clock::toNanos)
+                .orElse(UNKNOWN);
         Unit unit = remainingHeader.contains("tokens") ? Unit.WEIGHT : Unit.REQUESTS;
         parseHeader(remainingHeader, HeaderValues::parseCount)
-                .ifPresent(remaining ->
-                        quotas.add(new AnnouncedQuota(name, unit, limit, remaining, resetNanos, continuous)));
+                .ifPresent(remaining -> quotas.add(
+                        new AnnouncedQuota(name, unit, limit.orElse(UNKNOWN), remaining, resetNanos, continuous)));
     }
 
     private void parseIetfQuotas() {
-        Map<String, Map<String, String>> policies = parseIetfList("ratelimit-policy", "q", "w");
-        parseIetfList("ratelimit", "r", "t").forEach((name, state) -> {
+        Map<String, Map<String, String>> policies = parseIetfList("ratelimit-policy", "q");
+        parseIetfList("ratelimit", "a").forEach((name, state) -> {
             Map<String, String> policy = policies.getOrDefault(name, Map.of());
             Unit unit = switch (policy.getOrDefault("qu", "requests")) {
                 case "requests" -> Unit.REQUESTS;
                 case "concurrent-requests" -> Unit.CONCURRENCY;
                 default -> Unit.WEIGHT;
             };
-            long resetNanos = HeaderValues.parseSeconds(state.getOrDefault("t", policy.getOrDefault("w", "")))
+            long resetNanos = HeaderValues.parseSeconds(state.getOrDefault("w", policy.getOrDefault("w", "")))
                     .map(Clock::toNanos)
                     .orElse(UNKNOWN);
-            quotas.add(new AnnouncedQuota(name, unit, getCount(policy, "q"), getCount(state, "r"), resetNanos, false));
+            quotas.add(new AnnouncedQuota(name, unit, getCount(policy, "q"), getCount(state, "a"), resetNanos, false));
         });
     }
 
-    private Map<String, Map<String, String>> parseIetfList(String header, String requiredKey, String optionalKey) {
+    private Map<String, Map<String, String>> parseIetfList(String header, String countKey) {
+        Predicate<Map<String, String>> isValid = item ->
+                getCount(item, countKey) != UNKNOWN && (!item.containsKey("w") || getCount(item, "w") != UNKNOWN);
         return parseHeader(
                         header,
-                        text -> StructuredFieldList.parseItems(text)
-                                .filter(items -> items.values().stream()
-                                        .allMatch(item -> getCount(item, requiredKey) != UNKNOWN
-                                                && (!item.containsKey(optionalKey)
-                                                        || getCount(item, optionalKey) != UNKNOWN))))
+                        text -> StructuredFieldList.parseItems(text, RENAMED_IETF_PARAMETERS)
+                                .filter(items -> items.values().stream().allMatch(isValid)))
                 .orElse(Map.of());
     }
 
@@ -177,15 +172,8 @@ public final class RateLimitHeaders {
         return HeaderValues.parseCount(parameters.getOrDefault(key, "")).orElse(UNKNOWN);
     }
 
-    private Duration toResetDelay(double reset) {
-        long millis = Math.round(reset >= MIN_EPOCH_MILLIS ? reset : reset * 1000);
-        return reset < MIN_EPOCH_SECONDS ? Duration.ofMillis(millis) : getDelayUntil(Instant.ofEpochMilli(millis));
-    }
-
     private Duration getDelayUntil(Instant time) {
-        if (responseTime == null) {
-            responseTime = parseHeader("date", HeaderValues::parseHttpDate).orElseGet(Instant::now);
-        }
+        Instant responseTime = parseHeader("date", HeaderValues::parseDate).orElseGet(Instant::now);
         return time.isAfter(responseTime) ? responseTime.until(time) : Duration.ZERO;
     }
 

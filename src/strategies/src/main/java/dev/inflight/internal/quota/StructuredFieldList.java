@@ -3,6 +3,7 @@ package dev.inflight.internal.quota;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -15,8 +16,8 @@ final class StructuredFieldList {
 
     private StructuredFieldList() {}
 
-    /** Returns each item's parameters, with strings unquoted, or empty if {@code text} is malformed. */
-    static Optional<Map<String, Map<String, String>>> parseItems(String text) {
+    /** Returns each item's parameters, unquoted and renamed by {@code aliases}, or empty if {@code text} is malformed. */
+    static Optional<Map<String, Map<String, String>>> parseItems(String text, Map<String, String> aliases) {
         Map<String, Map<String, String>> items = new LinkedHashMap<>();
         Matcher item = ITEM.matcher(text).useAnchoringBounds(false);
         Matcher parameter = PARAMETER.matcher(text);
@@ -29,8 +30,8 @@ final class StructuredFieldList {
             items.put(removeQuotes(item.group(1)), parameters);
             offset = item.end();
             while (parameter.region(offset, text.length()).lookingAt()) {
-                String value = parameter.group(2);
-                parameters.put(parameter.group(1), value == null ? "" : removeQuotes(value));
+                String key = aliases.getOrDefault(parameter.group(1), parameter.group(1));
+                parameters.putIfAbsent(key, removeQuotes(Objects.requireNonNullElse(parameter.group(2), "")));
                 offset = parameter.end();
             }
         }

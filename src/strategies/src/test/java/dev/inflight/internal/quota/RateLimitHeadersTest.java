@@ -14,9 +14,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** Seeded properties of the parser. */
+/** Seeded properties of the parser, and responses of real servers that are easy to misread. */
 class RateLimitHeadersTest {
     private static final String MUTATIONS = "0123456789-+.,;=\"\\ eEhmsTZ:\u0000é";
 
@@ -101,12 +106,132 @@ class RateLimitHeadersTest {
         });
     }
 
-    @Test
-    void aRetryAfterDateIsRelativeToTheResponsesDate() {
-        RateLimitHeaders parsed = new RateLimitHeaders(
-                Map.of("Date", "Sun, 06 Nov 1994 08:49:37 GMT", "Retry-After", "Sun Nov  6 08:50:37 1994"));
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "Fri, 08 Jan 2027 12:01:00 GMT",
+                "Friday, 08-Jan-27 12:01:00 GMT",
+                "Fri Jan  8 12:01:00 2027",
+                "2027-01-08T12:01:00Z",
+                "1799409660"
+            })
+    void aRetryAfterDateIsRelativeToTheResponsesDate(String date) {
+        RateLimitHeaders parsed =
+                new RateLimitHeaders(Map.of("Date", "Fri, 08 Jan 2027 12:00:00 GMT", "Retry-After", date));
 
         assertThat(parsed.findRetryDelay()).contains(Duration.ofMinutes(1));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"default;a=50;w=30", "\"default\";a=50;w=30", "default;r=50;t=30", "default;r=50;t=30;w=60"})
+    void readsBothGenerationsOfIetfParameterNames(String value) {
+        RateLimitHeaders parsed = parseLines("RateLimit: " + value, "RateLimit-Policy: default;q=100;w=60");
+
+        assertThat(parsed.getQuotas()).containsExactly(createFixedWindow(100, 50, 30));
+        assertThat(parsed.getMalformedCount()).isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"default;w=30", "default;a=-1;w=30", "default;a=5;w=soon", "default;r=5;t=soon"})
+    void anIetfItemWithoutValidCountsIsMalformed(String value) {
+        RateLimitHeaders parsed = parseLines("RateLimit: " + value);
+
+        assertThat(parsed.getQuotas()).isEmpty();
+        assertThat(parsed.getMalformedCount()).isOne();
+    }
+
+    @Test
+    void aPositiveAgeHidesEveryQuotaButNotRetryAfter() {
+        Example example = createExample();
+        Map<String, String> headers = new HashMap<>(example.headers());
+        headers.put("RateLimit", "default;r=0;t=1800");
+        headers.put("Age", "0");
+        assertThat(new RateLimitHeaders(headers).isQuotaExhausted()).isTrue();
+
+        headers.put("Age", "1");
+        assertThat(new RateLimitHeaders(headers).getQuotas()).isEmpty();
+        assertThat(new RateLimitHeaders(headers).findRetryDelay()).isEmpty();
+
+        headers.put("Retry-After", "5");
+        assertThat(new RateLimitHeaders(headers).findRetryDelay()).contains(Duration.ofSeconds(5));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"X-RateLimit-%s, -1, 0", "X-RateLimit-%s, 0, 0", "RateLimit-%s, 0, 0", "x-ratelimit-%s-tokens, -1, -1"})
+    void aLimitThatIsNotPositiveMeansNoQuota(String pattern, int limit, int remaining) {
+        RateLimitHeaders parsed = new RateLimitHeaders(Map.of(
+                pattern.formatted("limit"), limit,
+                pattern.formatted("remaining"), remaining,
+                pattern.formatted("reset"), limit));
+
+        assertThat(parsed.getQuotas()).isEmpty();
+        assertThat(parsed.getMalformedCount()).isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "300",
+                "5m0s",
+                "1799409900",
+                "1799409900000",
+                "2027-01-08T12:05:00.000Z",
+                "2027-01-08T12:05Z",
+                "2027-01-08T13:05:00+01:00",
+                "Fri, 08 Jan 2027 12:05:00 GMT"
+            })
+    void readsEveryResetFormatUnderEveryPrefix(String reset) {
+        for (String prefix : List.of("X-RateLimit-", "X-Rate-Limit-", "RateLimit-")) {
+            RateLimitHeaders parsed = parseLines(
+                    "Date: Fri, 08 Jan 2027 12:00:00 GMT",
+                    prefix + "Limit: 300",
+                    prefix + "Remaining: 0",
+                    prefix + "Reset: " + reset);
+
+            assertThat(parsed.getQuotas()).containsExactly(createFixedWindow(300, 0, 300));
+            assertThat(parsed.getMalformedCount()).isZero();
+        }
+    }
+
+    @Test
+    void theWindowOfACountIsItsResetUnlessAHeaderGivesOne() {
+        String limit = "ratelimit-limit: 100;w=21600";
+        String remaining = "ratelimit-remaining: 0;w=21600";
+
+        assertThat(parseLines(limit, remaining).getQuotas()).containsExactly(createFixedWindow(100, 0, 21_600));
+        assertThat(parseLines(limit, remaining).getMalformedCount()).isZero();
+        assertThat(parseLines(limit, remaining, "ratelimit-reset: 9").getQuotas())
+                .containsExactly(createFixedWindow(100, 0, 9));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "retry-after-ms: 0, retry-after: 1, 1000",
+        "retry-after-ms: 250, retry-after: 1, 250",
+        "retry-after-ms: 0, retry-after: 0, 0",
+        "retry-after-ms: 0, server: test, 0",
+        "Retry-After: 43323, X-RateLimit-Reset-After: 43, 43323",
+        "Retry-After: 43323, X-RateLimit-Reset-After: 44, 43323",
+        "Retry-After: 43323, X-RateLimit-Reset-After: 43.322, 43323",
+        "Retry-After: 65, X-RateLimit-Reset-After: 64.57, 65000",
+        // A global or shared limit, which outlasts the bucket's reset.
+        "Retry-After: 1337, X-RateLimit-Reset-After: 64.57, 1337000",
+        "Retry-After: 65, X-RateLimit-Reset-After: 1, 65000",
+        "Retry-After: 3600, X-RateLimit-Reset-After: 0.5, 3600000"
+    })
+    void resolvesTwoDelayHeadersThatDisagree(String firstLine, String secondLine, long expectedMillis) {
+        assertThat(parseLines(firstLine, secondLine).findRetryDelay()).contains(Duration.ofMillis(expectedMillis));
+    }
+
+    private static RateLimitHeaders parseLines(String... lines) {
+        return new RateLimitHeaders(Stream.of(lines)
+                .map(line -> line.split(": ", 2))
+                .collect(Collectors.toMap(parts -> parts[0], parts -> List.of(parts[1]))));
+    }
+
+    private static AnnouncedQuota createFixedWindow(long limit, long remaining, long resetSeconds) {
+        return new AnnouncedQuota("default", REQUESTS, limit, remaining, resetSeconds * 1_000_000_000, false);
     }
 
     private Example createExample() {
