@@ -1,7 +1,6 @@
 package dev.inflight.bench;
 
 import dev.inflight.Blocking;
-import dev.inflight.contender.Contender;
 import dev.inflight.contender.Trait;
 import dev.inflight.suite.BenchmarkDescriptor;
 import dev.inflight.suite.Preset;
@@ -9,7 +8,6 @@ import dev.inflight.suite.Sweep;
 import dev.inflight.workload.BlockingCall;
 import dev.inflight.workload.Operation;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.IntToLongFunction;
@@ -24,37 +22,21 @@ import org.openjdk.jmh.annotations.Param;
  * <pre>java -jar target/benchmarks.jar BlockingBenchmark</pre>
  */
 public class BlockingBenchmark extends TimedJob {
-    private static final Set<String> BLOCKING_PEER_IDS = Set.of(
-            "threadPool",
-            "virtualThreads",
-            "mapConcurrent",
-            "parallelCollectors",
-            "mugParallelizer",
-            "structuredTaskScope");
-
-    @Param({"pool", "threadPool", "virtualThreads", "mapConcurrent", "parallelCollectors"})
+    @Param("pool")
     public String contender;
 
     public static BenchmarkDescriptor describe() {
-        List<String> contenderIds = Stream.concat(
-                        Stream.of(Contender.POOL),
-                        Contender.listPeers().stream().filter(peer -> BLOCKING_PEER_IDS.contains(peer.getId())))
-                .map(Contender::getId)
-                .toList();
+        List<String> publishedIds =
+                List.of("pool", "threadPool", "virtualThreads", "mugParallelizer", "structuredTaskScope");
         return createDescriptor(BlockingBenchmark.class, "Blocking calls")
                 .withDescription("Each call blocks its thread for its whole delay, as a blocking SDK does. The pool"
                         + " runs it through Blocking.of, and the peers run it on their own threads.")
                 .withSectionIndex(4)
-                .withValues("contender", contenderIds)
-                .withRows(
-                        Preset.FULL,
-                        Sweep.over(
-                                "contender",
-                                "pool",
-                                "threadPool",
-                                "virtualThreads",
-                                "mugParallelizer",
-                                "structuredTaskScope"));
+                .withValues(
+                        "contender",
+                        Stream.concat(publishedIds.stream(), Stream.of("mapConcurrent", "parallelCollectors"))
+                                .toList())
+                .withRows(Preset.FULL, Sweep.over("contender", publishedIds));
     }
 
     @Benchmark

@@ -3,7 +3,6 @@ package dev.inflight.bench;
 import static dev.inflight.suite.Sweep.over;
 
 import dev.inflight.contender.BlockingContender;
-import dev.inflight.contender.Contender;
 import dev.inflight.contender.Runner;
 import dev.inflight.contender.Settings;
 import dev.inflight.suite.BenchmarkDescriptor;
@@ -45,11 +44,6 @@ public class GathererBenchmark extends TimedJob {
     @Benchmark
     public List<Integer> job() throws Exception {
         return runJob();
-    }
-
-    @Override
-    Contender findSubject(String contenderId) {
-        return Contender.find(contenderId).orElse(Contender.POOL);
     }
 
     @Override

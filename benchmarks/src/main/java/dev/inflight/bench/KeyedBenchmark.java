@@ -2,7 +2,6 @@ package dev.inflight.bench;
 
 import static dev.inflight.suite.Sweep.over;
 
-import dev.inflight.contender.Contender;
 import dev.inflight.contender.Ids;
 import dev.inflight.contender.KeyedContender;
 import dev.inflight.contender.KeyedSettings;
@@ -87,11 +86,6 @@ public class KeyedBenchmark extends TimedJob {
     @Benchmark
     public List<Integer> job() throws Exception {
         return runJob();
-    }
-
-    @Override
-    Contender findSubject(String contenderId) {
-        return Contender.POOL;
     }
 
     @Override

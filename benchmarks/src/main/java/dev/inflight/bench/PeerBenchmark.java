@@ -48,8 +48,9 @@ public class PeerBenchmark extends TimedJob {
                 .withRows(
                         Preset.FULL,
                         over("contender", peerIds),
-                        StrategyBenchmark.HIGH_LIMIT
-                                .and("contender", "reactorFlatMapSequential")
+                        over("contender", "reactorFlatMapSequential")
+                                .and("limit", 100)
+                                .and("operations", 4000)
                                 .and("distribution", "pareto"),
                         // Long enough that new stalls begin while earlier ones still hold their slots.
                         over("contender", "pool", "poolHedged", "poolHedgedCancelling")

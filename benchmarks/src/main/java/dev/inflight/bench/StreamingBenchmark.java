@@ -70,11 +70,6 @@ public class StreamingBenchmark extends TimedJob {
     }
 
     @Override
-    Contender findSubject(String contenderId) {
-        return StreamingContender.find(contenderId).isPresent() ? Contender.POOL : super.findSubject(contenderId);
-    }
-
-    @Override
     Runner createRunner(Settings settings) {
         return StreamingContender.find(contender)
                 .map(streaming -> streaming.open(limit, buffer))

@@ -18,6 +18,7 @@ import dev.inflight.workload.Probe;
 import dev.inflight.workload.Threads;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntToLongFunction;
@@ -67,20 +68,21 @@ public abstract class TimedJob {
     @Param("400")
     public int operations;
 
-    /** The contender whose limit and call count the job is verified against. */
+    /** The contender whose limit and call count the job is verified against; the pool for one outside the registry. */
     Contender subject;
 
     Latency latency;
+    Duration hedgeAge;
     Delays delays;
     List<Integer> inputs;
+    Operation operation;
+    ScheduledExecutorService timer;
     List<Integer> results;
     Probe probe;
     long startNanos;
     long elapsedNanos;
 
-    private ScheduledExecutorService timer;
     private Runner runner;
-    private Operation operation;
     private Watchdog watchdog;
 
     /** Returns the settings that subclasses share. */
@@ -98,12 +100,14 @@ public abstract class TimedJob {
         String contenderParam = params.getParamsKeys().contains(BenchmarkCase.CONTENDER)
                 ? params.getParam(BenchmarkCase.CONTENDER)
                 : null;
-        subject = findSubject(Contender.resolveId(params.getBenchmark(), contenderParam));
+        subject = Contender.find(Contender.resolveId(params.getBenchmark(), contenderParam))
+                .orElse(Contender.POOL);
         latency = Latencies.resolve(distribution);
+        hedgeAge = latency.getHedgeAge();
         delays = drawDelays();
         inputs = delays.getInputs();
         timer = Threads.createTimer();
-        runner = createRunner(new Settings(limit, timer, latency.getHedgeAge(), delays));
+        runner = createRunner(new Settings(limit, timer, hedgeAge, delays));
         warmUpRunner();
         openResources();
     }
@@ -112,12 +116,17 @@ public abstract class TimedJob {
     public void setUpJob() {
         operation = createOperation();
         watchdog = Watchdog.start(Duration.ofNanos(2 * delays.getTotalNanos()).plusMillis(operations));
+        startNanos = System.nanoTime();
     }
 
-    /** The timed part. */
+    /** Runs the job with the row's contender. */
     final List<Integer> runJob() throws Exception {
-        startNanos = System.nanoTime();
-        results = runner.run(inputs, operation).get();
+        return awaitResults(runner.run(inputs, operation));
+    }
+
+    /** Ends the timed part, and keeps the results for {@link #verifyJob}. */
+    List<Integer> awaitResults(Future<List<Integer>> job) throws Exception {
+        results = job.get();
         elapsedNanos = System.nanoTime() - startNanos;
         return results;
     }
@@ -137,10 +146,6 @@ public abstract class TimedJob {
         runner.close();
         timer.shutdownNow();
         closeResources();
-    }
-
-    Contender findSubject(String contenderId) {
-        return Contender.find(contenderId).orElseThrow();
     }
 
     Delays drawDelays() {
