@@ -81,11 +81,11 @@ public class PushbackBenchmark {
 
     public static BenchmarkDescriptor describe() {
         return new BenchmarkDescriptor(PushbackBenchmark.class, "Throttling servers")
-                .withDescription("Each row is one job on a server that throttles, queues or slows down under load. Over"
-                        + " best is its time divided by that of a client that knows the server's state. Latency over"
-                        + " unloaded is the calls' mean latency divided by their latency on an idle server. A round trip"
-                        + " is the " + CALL.toMillis() + " ms that a call takes on an idle server. AIMD, Vegas and"
-                        + " Gradient2 are the limiters of Netflix's concurrency-limits.")
+                .withDescription("Each row is one job on a server that throttles, queues or slows down under load. A"
+                        + " configured limiter is given the server's true limits, and the others are not. A tuned one has"
+                        + " one setting for all servers, found by a search. Over best is the time divided by the least"
+                        + " that the server allows, and the idle latency is that of a server without load: "
+                        + CALL.toMillis() + " ms, or one round trip.")
                 .withSectionIndex(8)
                 .withValues("server", ServerModel.getIds())
                 .withValues("contender", Limiter.getIds())

@@ -12,6 +12,7 @@ import dev.inflight.run.SuiteRun;
 import dev.inflight.suite.Preset;
 import dev.inflight.view.ConsoleReport;
 import dev.inflight.view.HtmlReport;
+import dev.inflight.workload.Durations;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -19,6 +20,7 @@ import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.openjdk.jmh.results.Result;
 import org.openjdk.jmh.results.RunResult;
 import org.openjdk.jmh.results.format.ResultFormatFactory;
@@ -43,6 +45,13 @@ final class RunCommand extends Command {
     @Option(names = "--shard", paramLabel = "K/N", description = "Run part K of N, split by scenario.")
     String shard = "1/1";
 
+    @Option(
+            names = "--budget",
+            paramLabel = "TIME",
+            description = "Run half the forks, then repeat slow forks and narrow wide rows until TIME, such as 10min.")
+    @Nullable
+    String budget;
+
     @Option(names = "--dry-run", description = "Say how many rows would run and for about how long, and stop.")
     boolean dryRun;
 
@@ -58,7 +67,7 @@ final class RunCommand extends Command {
 
     @Override
     protected int run(PrintWriter out, PrintWriter err) throws IOException, InterruptedException {
-        Selection selection = new Selection(preset, JmhArguments.parse(jmh));
+        Selection selection = Selection.parse(preset, jmh);
         CommandLineOptions options = selection.arguments().options();
         if (options.shouldList() || options.shouldListWithParams()) {
             listBenchmarks(selection, options.shouldListWithParams(), out);
@@ -67,18 +76,30 @@ final class RunCommand extends Command {
         } else if (options.shouldListResultFormats()) {
             options.listResultFormats();
         } else if (dryRun) {
-            out.print(Text.render(
-                    List.of(ForkSchedule.of(selection, Shard.parse(shard)).toTable())));
+            out.print(Text.render(List.of(createSchedule(selection).toTable())));
         } else {
             return runBenchmarks(selection, out, err);
         }
         return 0;
     }
 
+    private ForkSchedule createSchedule(Selection selection) {
+        ForkSchedule schedule = ForkSchedule.of(selection, Shard.parse(shard));
+        return Double.isFinite(parseBudgetSeconds()) ? schedule.toFirstPass() : schedule;
+    }
+
+    private double parseBudgetSeconds() {
+        String text = budget;
+        return text == null
+                ? Double.POSITIVE_INFINITY
+                : parseOption("--budget", () -> Durations.parseMillis(text, Durations.Unit.SECONDS)) / 1e3;
+    }
+
     private int runBenchmarks(Selection selection, PrintWriter out, PrintWriter err)
             throws IOException, InterruptedException {
         Destination destination = Destination.of(selection.arguments().options());
-        SuiteRun run = new SuiteRun(selection, Shard.parse(shard), destination, err);
+        SuiteRun run =
+                new SuiteRun(selection, Shard.parse(shard), createSchedule(selection), parseBudgetSeconds(), err);
         JmhResults results = run.run(finished -> HtmlReport.render(finished, null));
         out.print(ConsoleReport.render(
                 results, selection.hasPatterns() ? Integer.MAX_VALUE : ConsoleReport.PRESET_LINE_COUNT));

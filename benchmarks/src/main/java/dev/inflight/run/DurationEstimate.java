@@ -38,6 +38,11 @@ public record DurationEstimate(BenchmarkCase row, int forkCount, double forkSeco
                         + iterationCount * getIterationSeconds(iterationTime, jobSeconds));
     }
 
+    /** Returns the row with half its forks, but not fewer than the two that an interval needs. */
+    DurationEstimate halveForkCount() {
+        return new DurationEstimate(row, Math.min(forkCount, Math.max(2, Math.ceilDiv(forkCount, 2))), forkSeconds);
+    }
+
     /** Returns how many times JMH is started for the row. */
     public int getLaunchCount() {
         return Math.max(1, forkCount);

@@ -39,6 +39,12 @@ public record ForkSchedule(List<DurationEstimate> rows, Map<String, String> skip
         return new ForkSchedule(rows, skipped);
     }
 
+    /** Returns the part of the schedule that a run with a time budget starts with. */
+    public ForkSchedule toFirstPass() {
+        return new ForkSchedule(
+                rows.stream().map(DurationEstimate::halveForkCount).toList(), skipped);
+    }
+
     public double getTotalSeconds() {
         return rows.stream().mapToDouble(DurationEstimate::getTotalSeconds).sum();
     }

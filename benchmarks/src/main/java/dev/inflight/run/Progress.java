@@ -4,76 +4,50 @@ import dev.inflight.page.Text;
 import dev.inflight.run.ForkSchedule.ScheduledFork;
 import java.io.PrintWriter;
 
-/**
- * Reports each fork with the remaining time: the schedule's estimate, scaled by how long the finished forks took. On a
- * terminal each report overwrites the previous one. Elsewhere only a few are printed, unless JMH's log is shown.
- */
+/** Reports each fork. On a terminal it overwrites the last report. Elsewhere only a few are printed, unless verbose. */
 final class Progress {
-    /** Counts as work that finished on time, so that one slow fork at the start does not scale the whole estimate. */
-    private static final double PRIOR_SECONDS = 5;
-
     /** A line that wraps cannot be overwritten, and terminals have at least 80 columns. */
     private static final int TERMINAL_WIDTH = 79;
 
     private static final int MAX_LINE_COUNT = 3;
 
-    enum Style {
-        OVERWRITE,
-        FEW_LINES,
-        LINE_PER_FORK
-    }
-
     private final int forkCount;
     private final PrintWriter err;
-    private final Style style;
-    private final long startNanos = System.nanoTime();
-    private int passedCount;
-    private double finishedSeconds;
-    private double remainingSeconds;
+    private final boolean isVerbose;
+    private final boolean overwritesLine;
+    private int startedCount;
 
-    Progress(ForkSchedule schedule, PrintWriter err, Style style) {
-        this.forkCount = schedule.getForkCount();
-        this.remainingSeconds = schedule.getTotalSeconds();
+    /** {@code isVerbose} means that JMH's log shares the terminal. */
+    @SuppressWarnings("SystemConsoleNull") // Java 25 returns null again if the output is redirected.
+    Progress(int forkCount, PrintWriter err, boolean isVerbose) {
+        this.forkCount = forkCount;
         this.err = err;
-        this.style = style;
+        this.isVerbose = isVerbose;
+        overwritesLine = !isVerbose && System.console() != null;
     }
 
-    void startFork(ScheduledFork fork) {
-        DurationEstimate estimate = fork.estimate();
-        double slowdown = (PRIOR_SECONDS + (System.nanoTime() - startNanos) / 1e9) / (PRIOR_SECONDS + finishedSeconds);
-        String line = Text.toSingleLine("[%d/%d, about %s left] %s, fork %d of %d"
+    void startFork(ScheduledFork fork, double remainingSeconds) {
+        String status = "[%d/%d, about %s left]"
                 .formatted(
-                        passedCount + 1,
-                        forkCount,
-                        ForkSchedule.formatDuration(slowdown * remainingSeconds),
-                        estimate.row(),
-                        fork.forkIndex() + 1,
-                        estimate.getLaunchCount()));
-        if (style == Style.OVERWRITE) {
-            overwriteLine(line);
-        } else if (style == Style.LINE_PER_FORK) {
+                        startedCount + 1,
+                        Math.max(forkCount, startedCount + 1),
+                        ForkSchedule.formatDuration(remainingSeconds));
+        String line = Text.toSingleLine(status + " " + fork.estimate().row() + ", fork " + (fork.forkIndex() + 1));
+        if (isVerbose) {
             err.println(line);
-        } else if (passedCount % Math.ceilDiv(forkCount, MAX_LINE_COUNT) == 0) {
-            err.println(line.substring(0, line.indexOf(']') + 1));
+        } else if (overwritesLine) {
+            overwriteLine(line);
+        } else if (startedCount % Math.ceilDiv(forkCount, MAX_LINE_COUNT) == 0) {
+            err.println(status);
         }
-        finishedSeconds += estimate.forkSeconds();
-        skipFork(fork);
+        startedCount++;
     }
 
-    void skipFork(ScheduledFork fork) {
-        passedCount++;
-        remainingSeconds -= fork.estimate().forkSeconds();
-    }
-
-    /** Frees the terminal's current line for other output. */
-    void clearLine() {
-        if (style == Style.OVERWRITE) {
-            overwriteLine("");
+    /** With an empty {@code line}, frees the terminal's current line for other output. */
+    void overwriteLine(String line) {
+        if (overwritesLine) {
+            err.print((line + " ".repeat(TERMINAL_WIDTH)).substring(0, TERMINAL_WIDTH) + "\r");
+            err.flush();
         }
-    }
-
-    private void overwriteLine(String line) {
-        err.print((line + " ".repeat(TERMINAL_WIDTH)).substring(0, TERMINAL_WIDTH) + "\r");
-        err.flush();
     }
 }

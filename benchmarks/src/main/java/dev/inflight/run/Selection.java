@@ -15,16 +15,29 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.openjdk.jmh.annotations.Mode;
 import org.openjdk.jmh.runner.BenchmarkListEntry;
 import org.openjdk.jmh.runner.options.Options;
-import org.openjdk.jmh.runner.options.OptionsBuilder;
-import org.openjdk.jmh.runner.options.TimeValue;
 
 /** The rows that a command line selects. */
 public record Selection(Preset preset, JmhArguments arguments) {
     private static final Set<BenchmarkListEntry> ALL_ENTRIES = BenchmarkRegistry.findEntries(List.of(), List.of());
-    private static final TimeValue SMOKE_ITERATION_TIME = TimeValue.milliseconds(30);
+    private static final Map<String, String> SMOKE_TIMING =
+            Map.of("-f", "1", "-wi", "1", "-w", "30ms", "-i", "1", "-r", "30ms");
+
+    /** Adds the smoke preset's timing to {@code words}, except for the options that they have. */
+    public static Selection parse(Preset preset, List<String> words) {
+        List<String> allWords = new ArrayList<>(words);
+        SMOKE_TIMING.forEach((option, value) -> {
+            if (preset == Preset.SMOKE
+                    && words.stream().noneMatch(word -> word.matches("-?" + option + "(=.*|\\d.*)?"))) {
+                allWords.addAll(0, List.of(option, value));
+            }
+        });
+        return new Selection(preset, JmhArguments.parse(allWords));
+    }
 
     /** Returns the qualified names of the methods that the patterns match. */
     public List<String> getBenchmarks() {
@@ -46,6 +59,7 @@ public record Selection(Preset preset, JmhArguments arguments) {
 
     /** Returns the rows grouped by scenario, so that rows that are compared are measured close together. */
     public List<BenchmarkCase> getRows() {
+        validateOptions();
         validateParameters();
         List<BenchmarkCase> rows = findMatchingEntries().stream()
                 .filter(entry ->
@@ -62,27 +76,29 @@ public record Selection(Preset preset, JmhArguments arguments) {
                 .toList();
     }
 
-    /** Returns the forks and iterations that override the annotations: the user's, and then the smoke preset's. */
-    Options getTimingOverrides() {
-        Options user = arguments.options();
-        if (preset != Preset.SMOKE) {
-            return user;
-        }
-        return new OptionsBuilder()
-                .forks(user.getForkCount().orElse(1))
-                .warmupIterations(user.getWarmupIterations().orElse(1))
-                .warmupTime(user.getWarmupTime().orElse(SMOKE_ITERATION_TIME))
-                .measurementIterations(user.getMeasurementIterations().orElse(1))
-                .measurementTime(user.getMeasurementTime().orElse(SMOKE_ITERATION_TIME))
-                .build();
-    }
-
     DurationEstimate estimateDuration(BenchmarkCase row) {
-        return DurationEstimate.of(row, getTimingOverrides(), getEntry(row.benchmark()));
+        return DurationEstimate.of(row, arguments.options(), getEntry(row.benchmark()));
     }
 
     public boolean hasPatterns() {
         return !arguments.options().getIncludes().isEmpty();
+    }
+
+    /** Rejects the options under which a score is not the time of one job, or of one call. */
+    private void validateOptions() {
+        Options options = arguments.options();
+        if (options.getMeasurementBatchSize().orElse(1) != 1
+                || options.getOperationsPerInvocation().hasValue()) {
+            rejectArgument("-bs and -opi would rescale times and bytes, which are per job or per operation here; for"
+                    + " more work per invocation, use -p operations=N");
+        } else if (options.getThreads().orElse(1) != 1
+                || IntStream.of(options.getThreadGroups().orElse(new int[0])).sum() > 1) {
+            rejectArgument("-t and -tg must be 1, since the ideal time is that of one job; for more calls in flight,"
+                    + " use -p limit=N");
+        } else if (options.getBenchModes().size() > 1
+                || options.getBenchModes().stream().anyMatch(Set.of(Mode.Throughput, Mode.All)::contains)) {
+            rejectArgument("-bm must be one of avgt, sample and ss, since scores are compared with an ideal time");
+        }
     }
 
     /** A value must be valid for at least one selected benchmark. The others get no rows with it. */

@@ -32,7 +32,7 @@ public final class ConsoleReport {
 
     private static String renderScenarios(SuiteResults suite, int scenarioCount) {
         List<Block> conclusion = new ArrayList<>();
-        NoiseWarning.findWarning(suite).ifPresent(conclusion::add);
+        NoiseWarning.findRunWarning(suite).ifPresent(conclusion::add);
         Recommendation.of(suite).ifPresent(recommendation -> conclusion.addAll(recommendation.createSummary()));
         List<List<Block>> sections = new ArrayList<>(List.of(conclusion));
         Rankings.groupBy(suite.scenarios().subList(0, scenarioCount), Scenario::descriptor)
@@ -60,6 +60,11 @@ public final class ConsoleReport {
                     .getSkipReasons()
                     .forEach((scope, reason) -> footer.add(new Block.Paragraph("Skipped " + scope + ": " + reason)));
         }
+        NoiseWarning.findNote(suite.scenarios().stream()
+                        .limit(suite.scenarios().size() - omittedCount)
+                        .filter(scenario -> !scenario.isStrategyRanking())
+                        .toList())
+                .ifPresent(footer::add);
         if (!suite.scenarios().isEmpty()) {
             footer.add(new Block.Paragraph(
                     "Times are wall times, and ± is the 95% interval over forks. The page defines each column."));

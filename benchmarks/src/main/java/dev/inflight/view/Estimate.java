@@ -11,15 +11,22 @@ import java.util.Locale;
  * @param margin the half-width of the 95% interval; NaN with one fork
  */
 public record Estimate(double value, double margin) {
+    /** The widest interval at which a figure is worth quoting. */
+    public static final int MAX_MARGIN_PERCENT = 20;
+
     private static final int MAX_SIGNIFICANT_DIGITS = 3;
     private static final int SIGNIFICANT_DIGITS_WITHOUT_INTERVAL = 2;
 
-    static Estimate of(Metric metric) {
+    public static Estimate of(Metric metric) {
         return new Estimate(metric.score(), metric.getMargin());
     }
 
     public double getRelativeMargin() {
         return margin / Math.abs(value);
+    }
+
+    public boolean isWide() {
+        return 100 * getRelativeMargin() > MAX_MARGIN_PERCENT;
     }
 
     /** Propagates the margins to first order. Forks of different rows are independent. */
@@ -45,22 +52,41 @@ public record Estimate(double value, double margin) {
         return formatValue() + unit + (Double.isFinite(margin) ? " ± " + formatRounded(margin, RoundingMode.UP) : "");
     }
 
+    /** Returns the margin in percent, rounded up, or an empty string with one fork. */
+    String formatRelativeMargin() {
+        double percent = 100 * getRelativeMargin();
+        return Double.isFinite(percent) ? formatNumber(percent, percent < 2 ? 1 : 0, RoundingMode.UP) + "%" : "";
+    }
+
+    /** Returns a count or an amount of bytes, without a fraction of 0. An integer with no margin is exact. */
+    String formatAmount() {
+        return value == Math.rint(value) && !(margin > 0)
+                ? formatNumber(value, 0, RoundingMode.HALF_UP)
+                : formatValue().replaceFirst("\\.0*$", "");
+    }
+
     private String formatRounded(double number, RoundingMode rounding) {
-        int decimalCount = getDecimalCount();
+        return formatNumber(number, getDecimalCount(), rounding);
+    }
+
+    private static String formatNumber(double number, int decimalCount, RoundingMode rounding) {
         return String.format(
                 Locale.ROOT,
                 "%,." + Math.max(0, decimalCount) + "f",
                 BigDecimal.valueOf(number).setScale(decimalCount, rounding));
     }
 
-    /** The last digit is the margin's first, or its second if the first is 1. A negative count rounds to tens or more. */
+    /**
+     * The last digit is the margin's first, or its second if the first is 1, but the value keeps at least one. A negative
+     * count rounds to tens or more.
+     */
     private int getDecimalCount() {
         int exponent = value == 0 ? 0 : getExponent(value);
         if (!Double.isFinite(margin)) {
             return SIGNIFICANT_DIGITS_WITHOUT_INTERVAL - 1 - exponent;
         }
         int maxCount = MAX_SIGNIFICANT_DIGITS - 1 - exponent;
-        return margin == 0 ? maxCount : Math.min(maxCount, -getExponent(margin / 2));
+        return margin == 0 ? maxCount : Math.clamp(-getExponent(margin / 2), -exponent, maxCount);
     }
 
     private static int getExponent(double number) {

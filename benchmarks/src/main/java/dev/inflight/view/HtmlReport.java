@@ -10,6 +10,7 @@ import dev.inflight.result.JmhResults;
 import dev.inflight.suite.BenchmarkDescriptor;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The page of a result. It renders only recorded figures, so one file always gives the same page. */
@@ -18,14 +19,21 @@ public final class HtmlReport {
     private static final int MAX_EXPANDED_SCENARIOS = 4;
 
     private final SuiteResults suite;
+    private final Map<String, List<Block>> insertedBlocks;
     private final List<Block> blocks = new ArrayList<>();
 
-    private HtmlReport(JmhResults results) {
-        suite = SuiteResults.of(results);
+    private HtmlReport(JmhResults results, Map<String, List<Block>> insertedBlocks) {
+        this.suite = SuiteResults.of(results);
+        this.insertedBlocks = insertedBlocks;
     }
 
     public static String render(JmhResults results, @Nullable Comparison comparison) {
-        return new HtmlReport(results).renderPage(comparison);
+        return new HtmlReport(results, Map.of()).renderPage(comparison);
+    }
+
+    /** {@code insertedBlocks} precede the section of the benchmark class whose simple name is their key. */
+    public static String renderWith(JmhResults results, Map<String, List<Block>> insertedBlocks) {
+        return new HtmlReport(results, insertedBlocks).renderPage(null);
     }
 
     private String renderPage(@Nullable Comparison comparison) {
@@ -37,7 +45,7 @@ public final class HtmlReport {
         suite.results()
                 .describeGaps()
                 .forEach(gap -> blocks.add(new Block.Callout(Block.Tone.BAD, "Incomplete run: " + gap)));
-        NoiseWarning.findWarning(suite).ifPresent(blocks::add);
+        NoiseWarning.findRunWarning(suite).ifPresent(blocks::add);
         if (hasSuiteRows) {
             addSuiteSections();
         } else {
@@ -66,10 +74,12 @@ public final class HtmlReport {
     }
 
     private void addBenchmarkSection(BenchmarkDescriptor descriptor, List<Scenario> scenarios) {
+        blocks.addAll(insertedBlocks.getOrDefault(descriptor.getClassName(), List.of()));
         blocks.add(new Block.Heading(2, descriptor.getTitle()));
         if (!descriptor.getDescription().isEmpty()) {
             blocks.add(new Block.Paragraph(descriptor.getDescription()));
         }
+        NoiseWarning.findNote(scenarios).ifPresent(blocks::add);
         for (Scenario scenario : scenarios) {
             Block bars = new ScenarioTable(scenario).toBars();
             if (scenarios.size() > MAX_EXPANDED_SCENARIOS && !scenario.equals(scenarios.getFirst())) {

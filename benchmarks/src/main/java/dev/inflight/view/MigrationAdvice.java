@@ -59,14 +59,14 @@ public final class MigrationAdvice {
     }
 
     private static List<String> formatGain(ResultRow ordered, ResultRow pool) {
-        boolean isTie = !ordered.isSignificantlySlowerThan(pool) && !pool.isSignificantlySlowerThan(ordered);
         return List.of(
                 pool.getParam("distribution") + pool.formatJmhSettings(),
                 Numbers.formatInteger(pool.getCountParam("limit")),
                 Numbers.formatInteger(pool.getCountParam("operations")),
                 ordered.formatScore(),
                 pool.formatScore(),
-                ordered.getTime().divideBy(pool.getTime()).format("×") + (isTie ? " (tie)" : ""),
+                ordered.getTime().divideBy(pool.getTime()).format("×")
+                        + (ordered.compareWith(pool) == Ordering.TIED ? " (tie)" : ""),
                 ordered.getLabel());
     }
 }

@@ -3,20 +3,12 @@ package dev.inflight.view;
 import dev.inflight.bench.TimedJob;
 import dev.inflight.contender.Contender;
 import dev.inflight.page.Block;
-import dev.inflight.page.Numbers;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 
-/** Detects a run whose rankings are unreliable: varying load widens intervals, and steady load delays the timer. */
+/** Names the rows that are unreliable: varying load widens intervals, and steady load delays the timer. */
 public final class NoiseWarning {
-    /** The widest interval at which a ratio is worth quoting. */
-    public static final double MAX_RELATIVE_MARGIN = 0.2;
-
-    private static final double MAX_NOISY_ROW_FRACTION = 0.1;
-
-    /** One row with an interval that includes 0 is enough for a warning. */
-    private static final double EXTREME_RELATIVE_MARGIN = 1;
-
     /** On an idle machine the pool is within 3% of its ideal. */
     private static final double MAX_POOL_OVER_IDEAL = 1.2;
 
@@ -25,33 +17,29 @@ public final class NoiseWarning {
 
     private NoiseWarning() {}
 
-    public static Optional<Block> findWarning(SuiteResults suite) {
-        return findWideIntervals(suite)
+    /** Returns the warning that heads a report, which only the strategies' and peers' times can cause. */
+    static Optional<Block> findRunWarning(SuiteResults suite) {
+        return findWideRows(suite.getStrategyRankings())
                 .or(() -> findLatePool(suite))
                 .map(finding -> new Block.Callout(
-                        Block.Tone.DOUBTFUL, "Noisy run: " + finding + ". Rerun on an idle machine."));
+                        Block.Tone.DOUBTFUL,
+                        "Noisy run: " + finding + ". Rerun on an idle machine, or with --budget."));
     }
 
-    private static Optional<String> findWideIntervals(SuiteResults suite) {
-        List<Double> margins = suite.scenarios().stream()
-                .flatMap(scenario -> scenario.rows().stream())
-                .map(ResultRow::getRelativeMargin)
-                .filter(Double::isFinite)
-                .sorted()
-                .toList();
-        long noisyCount =
-                margins.stream().filter(margin -> margin > MAX_RELATIVE_MARGIN).count();
-        if (noisyCount == 0
-                || (noisyCount <= MAX_NOISY_ROW_FRACTION * margins.size()
-                        && margins.getLast() < EXTREME_RELATIVE_MARGIN)) {
-            return Optional.empty();
-        }
-        return Optional.of("the 95%% interval exceeds ±%s%% in %d of %d rows, and reaches ±%s%%"
-                .formatted(
-                        Numbers.formatInteger(100 * MAX_RELATIVE_MARGIN),
-                        noisyCount,
-                        margins.size(),
-                        Numbers.formatInteger(100 * margins.getLast())));
+    /** Returns a note on the rows of {@code scenarios} that are too wide to quote. */
+    public static Optional<Block> findNote(List<Scenario> scenarios) {
+        return findWideRows(scenarios).map(finding -> new Block.Paragraph("Do not quote these rows: " + finding + "."));
+    }
+
+    private static Optional<String> findWideRows(List<Scenario> scenarios) {
+        String names = scenarios.stream()
+                .flatMap(scenario -> scenario.rows().stream()
+                        .filter(row -> row.getTime().isWide())
+                        .map(row -> row.getLabel() + " (" + scenario.formatConditions() + ")"))
+                .collect(Collectors.joining("; "));
+        return names.isEmpty()
+                ? Optional.empty()
+                : Optional.of("the 95% interval exceeds ±" + Estimate.MAX_MARGIN_PERCENT + "% for " + names);
     }
 
     private static Optional<String> findLatePool(SuiteResults suite) {

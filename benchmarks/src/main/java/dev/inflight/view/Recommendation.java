@@ -4,7 +4,6 @@ import dev.inflight.bench.TimedJob;
 import dev.inflight.contender.Contender;
 import dev.inflight.contender.Scheduling;
 import dev.inflight.page.Block;
-import dev.inflight.page.Numbers;
 import dev.inflight.rank.Rankings;
 import dev.inflight.workload.Distribution;
 import java.util.ArrayList;
@@ -12,6 +11,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Which contender to use, as far as one scenario supports it. */
 final class Recommendation {
@@ -31,14 +31,16 @@ final class Recommendation {
                 .filter(row -> row.isGeneralPurpose()
                         && scenario.findRow(row.getContenderId()).orElseThrow().equals(row))
                 .toList();
-        // Among ties, a pool precedes the others and ours precedes a peer, so that noise cannot change the answer.
+        // Among those that nothing beats, a pool precedes the others and ours a peer, so noise cannot change the
+        // answer.
         winner = candidates.stream()
-                .filter(row -> candidates.stream().noneMatch(row::isSignificantlySlowerThan))
+                .filter(row -> candidates.stream().noneMatch(other -> row.compareWith(other) == Ordering.SLOWER))
                 .min(Comparator.comparing((ResultRow row) -> !row.hasScheduling(Scheduling.POOL))
+                        .thenComparing(row -> row.getTime().isWide())
                         .thenComparing(row -> row.matchesContender(Contender::isPeer)))
                 .orElseThrow();
         slowerRows = candidates.stream()
-                .filter(row -> row.isSignificantlySlowerThan(winner))
+                .filter(row -> row.compareWith(winner) == Ordering.SLOWER)
                 .toList();
     }
 
@@ -74,32 +76,33 @@ final class Recommendation {
                             .collect(Collectors.joining(
                                     ", ", "The other ways are slower: ", " (" + scenario.formatConditions() + ")."))));
         }
-        if (reservation.isEmpty()) {
+        if (reservation.isEmpty() && winner.matchesContender(Contender.POOL::equals)) {
             blocks.add(new Block.Code("Strategy.pool(" + scenario.getParam("limit") + ").map(inputs, call)"));
+        } else if (reservation.isEmpty()) {
+            blocks.add(new Block.Paragraph(scenario.findRow(Contender.POOL.getId())
+                            .map(pool -> "inflight's pool took "
+                                    + pool.getTime().divideBy(winner.getTime()).format("×") + " the time of ")
+                            .orElse("inflight's pool has no result, unlike ")
+                    + winner.getLabel() + ", so this run does not recommend it."));
         }
         return blocks;
     }
 
-    /** Returns the winner's time, and every other candidate as a tie or a loss. */
+    /** Returns the winner's time, and every other candidate as tied, undecided or slower. */
     List<Block> createEvidence() {
-        List<ResultRow> tiedRows = candidates.stream()
-                .filter(row -> !row.equals(winner) && !slowerRows.contains(row))
-                .toList();
         List<String> comparisons = new ArrayList<>();
-        Rankings.groupBy(tiedRows, Recommendation::getScheduling)
+        Rankings.groupBy(
+                        candidates.stream().filter(row -> !row.equals(winner)).toList(),
+                        row -> List.of(row.compareWith(winner), getScheduling(row)))
                 .values()
-                .forEach(group -> comparisons.add("Tied with it: " + formatGroup(group)));
-        Rankings.groupBy(slowerRows, Recommendation::getScheduling)
-                .values()
-                .forEach(group ->
-                        comparisons.add("Slower, at " + formatRatioRange(group) + " its time: " + formatGroup(group)));
+                .forEach(group -> comparisons.add(formatOrdering(group) + ": " + formatGroup(group)));
         String overIdeal = winner.getMetric(TimedJob.TIME_OVER_IDEAL).formatValue();
         Block time = new Block.Paragraph((winner.matchesContender(Contender::isPeer) ? "" : "inflight's ")
                 + winner.getLabel() + " finished in " + winner.formatScore()
                 + (overIdeal.isEmpty() ? "." : ", which is " + overIdeal + "× the time of a pool without overhead."));
         return comparisons.isEmpty()
                 ? List.of(time)
-                : List.of(time, new Block.Bullets(comparisons), new Block.Paragraph(describeTie()));
+                : List.of(time, new Block.Bullets(comparisons), new Block.Paragraph(Ordering.DEFINITION));
     }
 
     private boolean hasPool() {
@@ -120,23 +123,20 @@ final class Recommendation {
         return Optional.empty();
     }
 
-    private String describeTie() {
-        return candidates.stream().allMatch(row -> Double.isFinite(row.getRelativeMargin()))
-                ? "Two rows tie if their 95% intervals overlap, or if they are within "
-                        + Numbers.formatInteger(100 * (ResultRow.MIN_RATIO - 1)) + "%."
-                : "A row from one fork has no interval, so it ties with any row within "
-                        + Numbers.formatInteger(100 * (ResultRow.MIN_RATIO_WITHOUT_INTERVALS - 1))
-                        + "%. Run with -f 3 to separate closer rows.";
-    }
-
     private String formatRatio(ResultRow row) {
         return row.getTime().divideBy(winner.getTime()).formatValue() + "×";
     }
 
-    private String formatRatioRange(List<ResultRow> group) {
-        String minimum = formatRatio(group.getFirst());
-        String maximum = formatRatio(group.getLast());
-        return minimum.equals(maximum) ? minimum : minimum + " to " + maximum;
+    private String formatOrdering(List<ResultRow> group) {
+        return switch (group.getFirst().compareWith(winner)) {
+            case TIED -> "Tied with it";
+            case UNDECIDED -> "Undecided";
+            case SLOWER, FASTER ->
+                Stream.of(group.getFirst(), group.getLast())
+                        .map(this::formatRatio)
+                        .distinct()
+                        .collect(Collectors.joining(" to ", "Slower, at ", " its time"));
+        };
     }
 
     private String formatGroup(List<ResultRow> group) {

@@ -4,7 +4,6 @@ import dev.inflight.bench.TimedJob;
 import dev.inflight.contender.Contender;
 import dev.inflight.contender.Scheduling;
 import dev.inflight.page.Numbers;
-import dev.inflight.rank.CostRange;
 import dev.inflight.result.HomeDirectoryRedactor;
 import dev.inflight.result.Row;
 import dev.inflight.suite.BenchmarkCase;
@@ -21,11 +20,6 @@ import java.util.stream.Stream;
 
 /** A measured row of one of this suite's benchmarks. */
 public record ResultRow(Row row, BenchmarkCase benchmarkCase) {
-    static final double MIN_RATIO = 1.03;
-
-    /** Single forks of the same code can be 27% apart on shared machines. */
-    static final double MIN_RATIO_WITHOUT_INTERVALS = 1.5;
-
     /** The parameters that end a title, in order. */
     private static final List<String> TRAILING_PARAMETERS = List.of("distribution", "operations", "limit");
 
@@ -115,7 +109,7 @@ public record ResultRow(Row row, BenchmarkCase benchmarkCase) {
     }
 
     public String formatScore() {
-        return Numbers.formatFigure(getScore()) + " " + getScoreUnit();
+        return new Estimate(getScore(), getScore() * getRelativeMargin()).formatValue() + " " + getScoreUnit();
     }
 
     /** Returns a value of NaN if the run did not record {@code metric}. */
@@ -123,18 +117,13 @@ public record ResultRow(Row row, BenchmarkCase benchmarkCase) {
         return row.findMetric(metric.name()).map(Estimate::of).orElse(NOT_RECORDED);
     }
 
-    public double getAllocatedBytes() {
-        return row.findMetric(Row.BYTES).map(Estimate::of).orElse(NOT_RECORDED).value();
+    /** Returns a value of NaN if the run did not record allocation. */
+    Estimate getAllocatedBytes() {
+        return row.findMetric(Row.BYTES).map(Estimate::of).orElse(NOT_RECORDED);
     }
 
-    /** Returns false, which means a tie, if the difference is within the noise or trivial. */
-    public boolean isSignificantlySlowerThan(ResultRow other) {
-        CostRange range = CostRange.of(row.primary());
-        CostRange otherRange = CostRange.of(other.row.primary());
-        if (!range.isKnown() || !otherRange.isKnown()) {
-            return getNanos() > MIN_RATIO_WITHOUT_INTERVALS * other.getNanos();
-        }
-        return otherRange.isBelow(range) && getNanos() > MIN_RATIO * other.getNanos();
+    public Ordering compareWith(ResultRow other) {
+        return Ordering.of(getTime(), other.getTime());
     }
 
     boolean exceededLimit() {

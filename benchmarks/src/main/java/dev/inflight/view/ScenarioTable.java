@@ -14,10 +14,10 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BinaryOperator;
-import java.util.function.DoubleFunction;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.openjdk.jmh.results.AggregationPolicy;
 
 /** A scenario's ranked rows, with the columns that its benchmark's descriptor declares. */
 public final class ScenarioTable {
@@ -85,11 +85,12 @@ public final class ScenarioTable {
     }
 
     /** Returns an empty string if the row does not have the metric. */
-    public static String formatMetric(ResultRow row, SecondaryMetric metric) {
+    private static String formatMetric(ResultRow row, SecondaryMetric metric) {
         Estimate estimate = row.getMetric(metric);
-        return metric.isRatio()
-                ? estimate.formatValue()
-                : formatIfFinite(estimate.value(), ScenarioTable::formatAmount);
+        if (metric.policy() == AggregationPolicy.MAX) {
+            return new Estimate(estimate.value(), 0).formatAmount();
+        }
+        return metric.isRatio() ? estimate.formatValue() : estimate.formatAmount();
     }
 
     private List<String> formatCells(ResultRow row) {
@@ -114,7 +115,7 @@ public final class ScenarioTable {
         List<Column> created = new ArrayList<>();
         created.add(new Column("contender", "{}", this::formatLabel));
         created.add(new Column(getScoreHeading(), "{}", ResultRow::formatScore));
-        created.add(new Column("±", "± {}", row -> formatIfFinite(row.getRelativeMargin(), Numbers::formatPercent)));
+        created.add(new Column("±", "± {}", row -> row.getTime().formatRelativeMargin()));
         descriptor
                 .findReferenceId()
                 .ifPresent(id -> created.add(new Column(
@@ -131,7 +132,7 @@ public final class ScenarioTable {
             created.add(new Column(metric.heading(), metric.phrase(), row -> formatMetric(row, metric)));
         }
         created.add(new Column(
-                "bytes", "{} B allocated", row -> formatIfFinite(row.getAllocatedBytes(), Numbers::formatInteger)));
+                "bytes", "{} B allocated", row -> row.getAllocatedBytes().formatAmount()));
         created.add(new Column("", "{}", ScenarioTable::formatCaveats));
         return created;
     }
@@ -168,22 +169,9 @@ public final class ScenarioTable {
                                 .flatMap(Contender::findPrerequisite)
                                 .map(Prerequisite::getLabel)
                                 .orElse(""),
-                        formatIfFinite(extraCallRatio, ratio -> Numbers.formatPercent(ratio) + " more calls"),
+                        Double.isFinite(extraCallRatio) ? Numbers.formatPercent(extraCallRatio) + " more calls" : "",
                         row.matchesContender(known -> !known.keepsResults()) ? "keeps no results" : "")
                 .filter(caveat -> !caveat.isEmpty())
                 .collect(Collectors.joining("; "));
-    }
-
-    private static String formatAmount(double value) {
-        if (value == Math.rint(value)) {
-            return Numbers.formatInteger(value);
-        }
-        return value >= 0.01 && value < 1
-                ? Numbers.formatPlain(Math.round(100 * value) / 100.0)
-                : Numbers.formatFigure(value);
-    }
-
-    private static String formatIfFinite(double value, DoubleFunction<String> format) {
-        return Double.isFinite(value) ? format.apply(value) : "";
     }
 }

@@ -20,6 +20,13 @@ class CommandsTest {
                     -prof nothing                  | -lprof lists them
                     -bs 3                          | use -p operations=N
                     -opi 5                         | use -p operations=N
+                    -t 2                           | -t and -tg must be 1
+                    -t max --dry-run               | -t and -tg must be 1
+                    -tg 2                          | -t and -tg must be 1
+                    -bm thrpt                      | one of avgt, sample and ss
+                    -bm all                        | one of avgt, sample and ss
+                    -bm avgt,ss                    | one of avgt, sample and ss
+                    --budget soon                  | --budget: 'soon' is not a duration
                     -f many                        | -h lists the options
                     --preset quick                 | --preset
                     --shard 3/2                    | K from 1 to N

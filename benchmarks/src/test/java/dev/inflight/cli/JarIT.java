@@ -45,7 +45,7 @@ class JarIT {
                         .filter(line -> line.startsWith("["))
                         .map(line -> line.replaceFirst(".*, fork ", "")))
                 .as("in rounds")
-                .containsExactly("1 of 2", "1 of 2", "1 of 2", "1 of 2", "2 of 2", "2 of 2", "2 of 2", "2 of 2");
+                .containsExactly("1", "1", "1", "1", "2", "2", "2", "2");
         new ObjectMapper()
                 .readTree(directory.resolve("results/latest.json").toFile())
                 .forEach(JarIT::assertJoinedAsJmhWould);
@@ -67,6 +67,24 @@ class JarIT {
                 .isZero();
         assertThat(CpuCalibration.findNanos(JmhResults.read(directory.resolve("out.json"))))
                 .isPresent();
+    }
+
+    @Test
+    void aRunWithABudgetRecordsHowManyForksItKept() throws Exception {
+        assertThat(runJar(POOL + "--preset smoke --budget 6s -rff out.json").exitCode())
+                .isZero();
+
+        JmhResults results = JmhResults.read(directory.resolve("out.json"));
+        assertThat(results.getEnvironment().get("forks-kept"))
+                .startsWith(results.rows().getFirst().primary().forkMeans().size() + " of ");
+    }
+
+    @Test
+    void aRowThatDoesNotFitTheBudgetIsNamed() throws Exception {
+        Invocation run = runJar(POOL + "--preset smoke --budget 0s -rff out.json");
+
+        assertThat(run.exitCode()).isOne();
+        assertThat(run.err()).containsPattern("StrategyBenchmark pool .* not started within --budget");
     }
 
     @Test

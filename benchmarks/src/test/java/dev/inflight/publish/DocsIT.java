@@ -42,7 +42,8 @@ class DocsIT {
 
     @Test
     void replacesAStaleBlockAndReportsMissingData() {
-        DocumentationGenerator generator = new DocumentationGenerator(ROOT);
+        DocumentationGenerator generator = new DocumentationGenerator(
+                ROOT, PublishedRun.read(Path.of("src/test/resources/released/5edcfb1.json")));
 
         assertThat(generator.fillBlocks(
                         "kept\n<!-- table: StrategyBenchmark contender=pool -->\nstale\n<!-- end -->\n"))

@@ -40,8 +40,12 @@ public final class DocumentationGenerator {
     private final List<String> errors = new ArrayList<>();
 
     DocumentationGenerator(Path root) {
+        this(root, PublishedRun.read(root.resolve("results/jdk25.json")));
+    }
+
+    DocumentationGenerator(Path root, PublishedRun run) {
         this.root = root;
-        run = PublishedRun.read(root.resolve("results/jdk25.json"));
+        this.run = run;
         figures = new Figures(root.resolve("results"), run);
     }
 
@@ -101,7 +105,11 @@ public final class DocumentationGenerator {
         try {
             return renderer.get();
         } catch (NoSuchElementException | UncheckedIOException e) {
-            errors.add(name + " lacks its data: " + e.getMessage());
+            // The page lists the run's gaps, which then explain a missing row.
+            if (e instanceof UncheckedIOException
+                    || run.suite().results().describeGaps().isEmpty()) {
+                errors.add(name + " lacks its data: " + e.getMessage());
+            }
             return MISSING_DATA;
         }
     }

@@ -1,5 +1,6 @@
 package dev.inflight.publish;
 
+import dev.inflight.bench.PushbackBenchmark;
 import dev.inflight.contender.Contender;
 import dev.inflight.page.Block;
 import dev.inflight.planner.TimelineView;
@@ -26,11 +27,12 @@ record Figures(Path resultsDirectory, PublishedRun run) {
             case "job-size" -> List.of(findings.describeJobSize());
             case "http" -> List.of(findings.describeHttp());
             case "high-limit-cost" -> List.of(findings.describeCostAtHighLimit());
+            case "single-call-cost" -> List.of(findings.describeSingleCallCost());
             case "buffer" -> List.of(findings.describeBuffers());
             case "keyed" -> List.of(findings.describeKeyedLimit());
             case "generated-servers" -> List.of(readGeneratedServers().describeAdaptiveLimit());
             case "environment" -> findings.describeEnvironment();
-            case "losses" -> List.of(LossTable.createTable(run.suite().scenarios()));
+            case "losses" -> LossTable.createBlocks(run.suite().scenarios());
             default -> List.of(TsvFile.readTable(resultsDirectory.resolve(name + ".tsv")));
         };
     }
@@ -38,7 +40,11 @@ record Figures(Path resultsDirectory, PublishedRun run) {
     Map<Path, Supplier<String>> getFileRenderers() {
         return Map.of(
                 resultsDirectory.resolve("jdk25.html"),
-                () -> HtmlReport.render(run.suite().results(), null),
+                () -> HtmlReport.renderWith(
+                        run.suite().results(),
+                        Map.of(
+                                PushbackBenchmark.class.getSimpleName(),
+                                new LimiterAdvice(readGeneratedServers()).createBlocks())),
                 resultsDirectory.resolve("timeline.svg"),
                 () -> DocumentationGenerator.runCommand("timeline --format svg"),
                 resultsDirectory.resolve("three-ways.svg"),

@@ -34,6 +34,7 @@ record Findings(PublishedRun run) {
     List<Block> createHeadline() {
         Scenario scenario = run.selectScenario(HEADLINE_QUERY);
         List<List<String>> lines = HEADLINE_CONTENDERS.stream()
+                .filter(contender -> scenario.findRow(contender.getId()).isPresent())
                 .map(contender -> List.of(
                         contender.isPeer() ? contender.getLabel() : "inflight's " + contender.getLabel(),
                         contender.getScheduling().getLabel(),
@@ -86,6 +87,16 @@ record Findings(PublishedRun run) {
                 getRow(scenario, "pool").formatScore());
     }
 
+    Block describeSingleCallCost() {
+        Scenario scenario = run.selectScenario("OverheadBenchmark completion=later limit=20");
+        return formatParagraph(
+                "SharedLimit.call starts waiters on another thread, and takes %s the time of Spotify's ConcurrencyReducer.",
+                getRow(scenario, "call")
+                        .getTime()
+                        .divideBy(getRow(scenario, "spotifyReducer").getTime())
+                        .format("×"));
+    }
+
     Block describeBuffers() {
         Scenario reference = run.selectScenario("StreamingBenchmark buffer=400");
         ResultRow pool = getRow(reference, "pool");
@@ -128,7 +139,9 @@ record Findings(PublishedRun run) {
                         .toArray());
         return Stream.of(
                         Stream.of(summary),
-                        NoiseWarning.findWarning(run.suite()).stream(),
+                        Stream.ofNullable(environment.get("forks-kept"))
+                                .map(kept -> formatParagraph("The calibration kept %s forks.", kept)),
+                        NoiseWarning.findNote(run.suite().scenarios()).stream(),
                         run.suite().results().describeGaps().stream().<Block>map(Block.Paragraph::new))
                 .flatMap(blocks -> blocks)
                 .toList();

@@ -3,7 +3,6 @@ package dev.inflight.run;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
-import dev.inflight.jmh.JmhArguments;
 import dev.inflight.run.ForkSchedule.ScheduledFork;
 import dev.inflight.suite.Preset;
 import java.util.HashMap;
@@ -56,6 +55,6 @@ class ForkScheduleTest {
     }
 
     private static ForkSchedule createSchedule(Preset preset, String... arguments) {
-        return ForkSchedule.of(new Selection(preset, JmhArguments.parse(List.of(arguments))), new Shard(1, 1));
+        return ForkSchedule.of(Selection.parse(preset, List.of(arguments)), new Shard(1, 1));
     }
 }

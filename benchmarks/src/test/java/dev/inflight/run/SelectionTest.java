@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.inflight.bench.OverheadBenchmark;
 import dev.inflight.contender.ApiVariant;
 import dev.inflight.contender.Contender;
-import dev.inflight.jmh.JmhArguments;
 import dev.inflight.suite.BenchmarkCase;
 import dev.inflight.suite.Preset;
 import java.util.List;
@@ -13,6 +12,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.openjdk.jmh.annotations.Fork;
 import org.openjdk.jmh.runner.options.Options;
 
@@ -93,7 +93,30 @@ class SelectionTest {
                 .hasToString("StrategyBenchmark pool distribution=pareto limit=7 operations=100");
         assertThat(smoke.estimateDuration(smoke.getRows().getFirst()).forkCount())
                 .isEqualTo(4);
-        assertThat(smoke.getTimingOverrides().getWarmupTime().get()).hasToString("30 ms");
+        assertThat(smoke.arguments().options().getWarmupTime().get()).hasToString("30 ms");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"-f=4", "--f=4", "-f4"})
+    void everyFormOfAnOptionOverridesTheSmokePreset(String option) {
+        assertThat(createSelection(Preset.SMOKE, option)
+                        .arguments()
+                        .options()
+                        .getForkCount()
+                        .get())
+                .isEqualTo(4);
+    }
+
+    @Test
+    void aForkRunsOneBenchmarkAndWritesNoResultFile() {
+        Selection selection =
+                createSelection(Preset.DEFAULT, "Peer", "StrategyBenchmark", "-rf", "csv", "-rff=out.csv");
+        Options fork = ForkOptions.of(
+                selection,
+                ForkSchedule.of(selection, new Shard(1, 1)).getForks().getFirst());
+
+        assertThat(fork.getIncludes()).singleElement().asString().startsWith("^");
+        assertThat(List.of(fork.getResult(), fork.getResultFormat())).noneMatch(option -> option.hasValue());
     }
 
     @Test
@@ -144,6 +167,6 @@ class SelectionTest {
     }
 
     private static Selection createSelection(Preset preset, String... arguments) {
-        return new Selection(preset, JmhArguments.parse(List.of(arguments)));
+        return Selection.parse(preset, List.of(arguments));
     }
 }

@@ -19,7 +19,8 @@ import tools.jackson.databind.ObjectMapper;
 
 /** Headless Chromium. {@code measure.js} defines each measurement. */
 final class Browser {
-    record Bar(double value, double width, double height) {}
+    /** @param roundingError the most by which the printed value can be off, as a fraction of it */
+    record Bar(double value, double roundingError, double width, double height) {}
 
     record Dot(double x, double y) {}
 
@@ -36,6 +37,7 @@ final class Browser {
             List<String> links,
             List<String> brokenWords,
             List<String> clippedLabels,
+            List<String> linkedRowsWithoutColumnNames,
             double minLabelSize,
             double maxPictureBrightness,
             double minLabelContrast,

@@ -17,7 +17,7 @@ class RecommendationTest {
     void oneSlowForkDoesNotChangeTheAnswer() throws IOException {
         assertThat(renderRecommendation(new ReleasedRun().scaleForks("pool", 1.1, 1, 1)))
                 .contains("Use a pool", "inflight's pool finished")
-                .containsPattern("Tied with it: .*RxJava")
+                .containsPattern("Undecided: .*RxJava")
                 .containsPattern("Slower, at 3.*window")
                 .doesNotContainPattern("(Tied|Slower).*[:,] pool[,.]");
     }
@@ -33,7 +33,23 @@ class RecommendationTest {
         assertThat(renderRecommendation(new ReleasedRun().scaleForks("pool", 1.2, 1.2, 1.2)))
                 .contains("Use a pool", "RxJava flatMapMaybe by index finished")
                 .containsPattern("Slower, at 1.20× its time: pool")
+                .contains("inflight's pool took 1.20×", "does not recommend it")
+                .doesNotContain("Strategy.pool")
                 .doesNotContainPattern("Tied.* pool");
+    }
+
+    @Test
+    void doesNotRecommendOurPoolIfItsRowFailed() throws IOException {
+        assertThat(renderRecommendation(new ReleasedRun().retainContenders("rxFlatMap", "window")))
+                .contains("Use a pool", "inflight's pool has no result")
+                .doesNotContain("Strategy.pool");
+    }
+
+    @Test
+    void aRowThatIsTooWideToDecideIsNoTie() throws IOException {
+        assertThat(renderRecommendation(new ReleasedRun().scaleForks("chain", 0.8, 1, 1.3)))
+                .containsPattern("Tied with it: .*RxJava")
+                .contains("Undecided: chain");
     }
 
     @Test
@@ -61,7 +77,7 @@ class RecommendationTest {
     void oneForkSeparatesOnlyLargeDifferences() throws IOException {
         assertThat(renderRecommendation(new ReleasedRun().scaleForks("pool", 0.9)))
                 .contains("Use a pool", "one fork has no interval")
-                .containsPattern("Tied with it: chain")
+                .containsPattern("Undecided: chain")
                 .containsPattern("Slower.*window");
     }
 

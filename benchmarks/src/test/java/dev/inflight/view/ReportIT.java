@@ -26,8 +26,8 @@ class ReportIT {
     Path directory;
 
     @Test
-    void thePublishedRunOpensWithTheAnswerAndIsLegible() throws IOException {
-        Path report = writeReport("../results/jdk25.json");
+    void thePublishedPageIsLegible() throws IOException {
+        Path report = Files.copy(Path.of("../results/jdk25.html"), directory.resolve("report.html"));
 
         assertLegible(report, false, 680, DESKTOP_WIDTH);
         assertLegible(report, true, PHONE_WIDTH);
@@ -35,7 +35,7 @@ class ReportIT {
 
     @Test
     void theFirstScreenOfAPhoneHasTheSlowdownAndTheCode() throws IOException {
-        Rendering page = Browser.renderPage(writeReport("../results/jdk25.json"), false, 390)
+        Rendering page = Browser.renderPage(writeReport(ReleasedRun.FILE.toString()), false, 390)
                 .getFirst();
 
         assertThat(page.firstScreen())
@@ -46,10 +46,16 @@ class ReportIT {
     private static void assertLegible(Path report, boolean dark, int... widths) throws IOException {
         for (Rendering page : Browser.renderPage(report, dark, widths)) {
             assertValidLayout(page);
-            assertThat(page.text()).containsSubsequence("The answer", "Use a pool", "waits on a timer", "Contents");
+            assertThat(page.text()).containsSubsequence("The answer", "waits on a timer", "Contents");
             assertThat(page.links())
                     .containsSubsequence(
-                            MigrationAdvice.TITLE, "Time to finish", "Cost per operation", "Behaviour", "Environment");
+                            MigrationAdvice.TITLE,
+                            "Time to finish",
+                            "Cost per operation",
+                            "Which limiter, if I do not know the limit?",
+                            "Behaviour",
+                            "Environment");
+            assertThat(page.linkedRowsWithoutColumnNames()).isEmpty();
             assertThat(page.backgroundBrightness() < 0.5).isEqualTo(dark);
             assertThat(page.maxPictureBrightness()).isLessThanOrEqualTo(dark ? 0.3 : 1);
             assertThat(page.minLabelContrast()).isGreaterThan(0.4);
@@ -146,12 +152,13 @@ class ReportIT {
 
     private static void assertToScale(List<Browser.Bar> chart) {
         Browser.Bar longest = chart.stream()
-                .max(Comparator.comparingDouble(Browser.Bar::value))
+                .max(Comparator.comparingDouble(Browser.Bar::width))
                 .orElseThrow();
         assertThat(longest.width()).isGreaterThan(150);
         assertThat(chart).allSatisfy(bar -> {
             double width = longest.width() * bar.value() / longest.value();
-            assertThat(bar.width()).isCloseTo(width, within(1 + 0.01 * width));
+            double roundingError = (1 + bar.roundingError()) / (1 - longest.roundingError()) - 1;
+            assertThat(bar.width()).isCloseTo(width, within(1 + (0.01 + roundingError) * width));
             assertThat(bar.height()).isGreaterThan(5);
         });
     }

@@ -3,7 +3,6 @@ package dev.inflight.view;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.inflight.contender.Scheduling;
-import dev.inflight.jmh.JmhArguments;
 import dev.inflight.page.Block;
 import dev.inflight.result.JmhResults;
 import dev.inflight.run.Selection;
@@ -95,8 +94,20 @@ class ReportTest {
     void warnsOfWideIntervalsAtTheTop() throws IOException {
         JmhResults noisy = new ReleasedRun().scaleForks("chain", 1, 1, 9).saveAs(directory.resolve("noisy.json"));
 
-        assertThat(ConsoleReport.render(noisy, Integer.MAX_VALUE)).startsWith("Noisy run: the 95% interval");
+        assertThat(ConsoleReport.render(noisy, Integer.MAX_VALUE))
+                .startsWith("Noisy run: the 95% interval exceeds ±20% for chain (lognormal delays");
         assertThat(renderPageText(noisy)).containsSubsequence("Noisy run", "The answer");
+    }
+
+    @Test
+    void namesAWideCostRowInItsOwnSection() throws IOException {
+        JmhResults noisy = new ReleasedRun().scaleForks("baseline", 1, 1, 9).saveAs(directory.resolve("noisy.json"));
+
+        for (String text : List.of(ConsoleReport.render(noisy, Integer.MAX_VALUE), renderPageText(noisy))) {
+            assertThat(text)
+                    .doesNotContain("Noisy run")
+                    .containsSubsequence("Cost per operation", "Do not quote", "baseline (");
+        }
     }
 
     @Test
@@ -148,7 +159,7 @@ class ReportTest {
                 Map.of());
 
         assertThat(ConsoleReport.render(results, Integer.MAX_VALUE))
-                .containsPattern("window +300 ns +0.2% +3.00 ± 0.02 +200 ns ± 1\n");
+                .containsPattern("window +300 ns +0.3% +3.00 ± 0.02 +200 ns ± 1\n");
     }
 
     @Test
@@ -181,7 +192,7 @@ class ReportTest {
     }
 
     private static List<BenchmarkCase> selectRows(Preset preset, String... arguments) {
-        return new Selection(preset, JmhArguments.parse(List.of(arguments))).getRows();
+        return Selection.parse(preset, List.of(arguments)).getRows();
     }
 
     /** Contenders that schedule like a window take 300 time units, and all others 100. */

@@ -12,6 +12,14 @@ function measureFrame(frame) {
     range.setEnd(cell.firstChild, word.index + word[0].length);
     return countLines(range) > 1;
   }).map(word => word[0]);
+  const parseValue = row => row.querySelector('.value').textContent.replaceAll(',', '').match(/[\d.]+/)[0];
+  const getLastDigitValue = number => number.includes('.') ? 10 ** -number.split('.')[1].length : 10 ** number.match(/0*$/)[0].length;
+  // A card, which has no header, names each column in its cell.
+  const lacksColumnNames = row => {
+    frame.contentWindow.location.hash = row.id;
+    const header = getBox(row.closest('table').querySelector('th'));
+    return header.height > 0 && (header.top < -1 || header.bottom > getBox(row).top + 1);
+  };
 
   const firstScreen = selectAll('h1, h2, p, pre')
     .filter(element => getBox(element).height > 0 && getBox(element).bottom <= frame.clientHeight)
@@ -40,12 +48,15 @@ function measureFrame(frame) {
     minLabelContrast: Math.min(1, ...labels.filter(label => label.textContent.length > 3)
       .map(label => Math.abs(getBrightness(getStyle(label).fill) - backgroundBrightness))),
     bars: selectAll('figure:has(.bar)').map(chart => selectAll('.row:not(:has(.cut))', chart).map(row => ({
-      value: parseFloat(row.querySelector('.value').textContent.replaceAll(',', '')),
+      value: parseFloat(parseValue(row)),
+      roundingError: getLastDigitValue(parseValue(row)) / 2 / parseValue(row) || 0,
       width: getBox(row.querySelector('.bar')).width,
       height: getBox(row.querySelector('.bar')).height,
     }))),
     lines: selectAll('.lines g').map(line => selectAll('circle', line).map(dot => ({ x: getBox(dot).x, y: getBox(dot).y }))),
     rows: selectAll('tr:has(td)').map(row => ({ name: row.cells[0].textContent, colour: getStyle(row).backgroundColor })),
+    // Last, because it scrolls the page.
+    linkedRowsWithoutColumnNames: selectAll('tr[id]').filter(lacksColumnNames).map(row => row.id),
   };
 }
 

@@ -1,12 +1,9 @@
 package dev.inflight.jmh;
 
 import dev.inflight.result.JmhResults;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.SplittableRandom;
-import java.util.function.DoubleSupplier;
 import java.util.stream.DoubleStream;
 import org.apache.commons.statistics.descriptive.GeometricMean;
 import org.apache.commons.statistics.descriptive.Median;
@@ -17,37 +14,34 @@ import org.apache.commons.statistics.descriptive.Median;
  */
 public final class CpuCalibration {
     private static final String ENVIRONMENT_KEY = "yardstick-ns";
+    private static final int BATCH_COUNT = 15;
     private static final int WARMUP_SAMPLE_COUNT = 3;
     /** One sample can be off by 25%, so the mean of a few could mask a slowdown. */
     private static final int MIN_SAMPLE_COUNT = 30;
 
-    private final DoubleSupplier sampler;
-    private final List<Double> samples = new ArrayList<>();
+    private final ArithmeticLoop loop = new ArithmeticLoop();
 
     public CpuCalibration() {
-        this(new ArithmeticLoop());
+        for (int index = 0; index < WARMUP_SAMPLE_COUNT; index++) {
+            measureNanos();
+        }
     }
 
-    CpuCalibration(DoubleSupplier sampler) {
-        this.sampler = sampler;
+    /** Takes about 15 ms, in which no fork may run. It is the median batch, since a pause says nothing about the CPU. */
+    public double measureNanos() {
+        return Median.withDefaults()
+                .evaluate(DoubleStream.generate(loop::timeBatch)
+                        .limit(BATCH_COUNT)
+                        .toArray());
     }
 
-    /** Takes about 15 ms, in which no fork may run. */
-    public void read() {
-        samples.add(sampler.getAsDouble());
-    }
-
-    /** What to add to the run's environment. */
-    public Map<String, String> getFacts() {
-        double[] measured = samples.stream()
-                .skip(WARMUP_SAMPLE_COUNT)
-                .mapToDouble(nanos -> nanos)
-                .toArray();
-        return measured.length < MIN_SAMPLE_COUNT
+    /** Returns what to add to the environment of a run whose forks had {@code sampleNanos}. */
+    public static Map<String, String> createFacts(double... sampleNanos) {
+        return sampleNanos.length < MIN_SAMPLE_COUNT
                 ? Map.of()
                 : Map.of(
                         ENVIRONMENT_KEY,
-                        Long.toString(Math.round(GeometricMean.of(measured).getAsDouble())));
+                        Long.toString(Math.round(GeometricMean.of(sampleNanos).getAsDouble())));
     }
 
     /** The recorded time, over the shards that have one. */
@@ -63,23 +57,13 @@ public final class CpuCalibration {
     }
 
     /** Independent sums saturate a core's execution units, so they slow down when it is shared. They do not allocate. */
-    private static final class ArithmeticLoop implements DoubleSupplier {
-        private static final int BATCH_COUNT = 15;
+    private static final class ArithmeticLoop {
         private static final int PASSES_PER_BATCH = 100;
 
         private final int[] inputs = new SplittableRandom(1).ints(4096).toArray();
         private long accumulator;
 
-        /** The median batch, since a pause of the process says nothing about the machine. */
-        @Override
-        public double getAsDouble() {
-            return Median.withDefaults()
-                    .evaluate(DoubleStream.generate(this::timeBatch)
-                            .limit(BATCH_COUNT)
-                            .toArray());
-        }
-
-        private double timeBatch() {
+        double timeBatch() {
             long start = System.nanoTime();
             for (int i = 0; i < PASSES_PER_BATCH; i++) {
                 runPass();

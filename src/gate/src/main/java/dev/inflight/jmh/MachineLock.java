@@ -23,7 +23,7 @@ public final class MachineLock implements AutoCloseable {
         shutdownHook = new Thread(() -> {
             interrupted = true;
             ProcessHandle.current().descendants().forEach(ProcessHandle::destroy);
-            err.println("Interrupted. The finished rows are in " + partial + ", marked as incomplete.");
+            err.println("Interrupted. The finished rows are in " + partial + ".");
         });
         Runtime.getRuntime().addShutdownHook(shutdownHook);
     }

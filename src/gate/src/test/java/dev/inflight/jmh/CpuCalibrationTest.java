@@ -13,31 +13,29 @@ import org.junit.jupiter.api.Test;
 
 class CpuCalibrationTest {
     @Test
-    void warmupSamplesAreIgnored() {
-        var samples = DoubleStream.iterate(0, i -> i + 1)
-                .map(i -> i < 3 ? 1e6 : i % 2 == 0 ? 100 : 400)
-                .iterator();
-        assertThat(recordSamples(33, new CpuCalibration(samples::nextDouble))).isEqualTo(Map.of("yardstick-ns", "200"));
+    void recordsTheGeometricMean() {
+        double[] samples = IntStream.range(0, 30)
+                .mapToDouble(index -> index % 2 == 0 ? 100 : 400)
+                .toArray();
+        assertThat(CpuCalibration.createFacts(samples)).isEqualTo(Map.of("yardstick-ns", "200"));
     }
 
     @Test
     void aShortRunRecordsNothing() {
-        assertThat(recordSamples(32, new CpuCalibration(() -> 100))).isEmpty();
+        assertThat(recordSamples(29, 100)).isEmpty();
     }
 
     @Test
     void shardsWithACalibrationHaveEqualWeight() {
         List<RunRecord> shards = List.of(
-                createShard(recordSamples(40, new CpuCalibration(() -> 100))),
-                createShard(recordSamples(90, new CpuCalibration(() -> 400))),
-                createShard(Map.of()));
+                createShard(recordSamples(40, 100)), createShard(recordSamples(90, 400)), createShard(Map.of()));
         assertThat(CpuCalibration.findNanos(new JmhResults("run", true, List.of(), shards)))
                 .hasValueCloseTo(200.0, within(1e-9));
     }
 
-    private static Map<String, String> recordSamples(int forks, CpuCalibration calibration) {
-        IntStream.range(0, forks).forEach(fork -> calibration.read());
-        return calibration.getFacts();
+    private static Map<String, String> recordSamples(int forkCount, double nanos) {
+        return CpuCalibration.createFacts(
+                DoubleStream.generate(() -> nanos).limit(forkCount).toArray());
     }
 
     private static RunRecord createShard(Map<String, String> environment) {

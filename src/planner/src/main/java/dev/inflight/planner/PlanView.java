@@ -58,11 +58,6 @@ public final class PlanView {
         if (advice != Hedging.Advice.DO_NOT_HEDGE) {
             blocks.add(new Block.Code(PlanCode.generateHedged(job, advice == Hedging.Advice.HEDGE_CANCELLING_LOSERS)));
         }
-        for (Contender strategy : List.of(Contender.POOL, Contender.WINDOW)) {
-            List<String> peers =
-                    PlanJson.StrategyTime.create(plan.getForecast(strategy)).behavesLike();
-            addParagraph(blocks, "Like " + strategy.getId() + ": " + String.join(", ", peers) + ".");
-        }
         addParagraph(blocks, ASSUMPTION);
         return Text.render(blocks);
     }
