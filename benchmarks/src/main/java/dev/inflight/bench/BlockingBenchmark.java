@@ -12,7 +12,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.IntToLongFunction;
 import java.util.stream.Stream;
-import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 
 /**
@@ -21,28 +20,17 @@ import org.openjdk.jmh.annotations.Param;
  *
  * <pre>java -jar target/benchmarks.jar BlockingBenchmark</pre>
  */
-public class BlockingBenchmark extends TimedJob {
+public class BlockingBenchmark extends ContenderJob {
+    static final List<String> PEER_IDS = List.of(
+            "threadPool",
+            "virtualThreads",
+            "mugParallelizer",
+            "structuredTaskScope",
+            "mapConcurrent",
+            "parallelCollectors");
+
     @Param("pool")
     public String contender;
-
-    public static BenchmarkDescriptor describe() {
-        List<String> publishedIds =
-                List.of("pool", "threadPool", "virtualThreads", "mugParallelizer", "structuredTaskScope");
-        return createDescriptor(BlockingBenchmark.class, "Blocking calls")
-                .withDescription("Each call blocks its thread for its whole delay, as a blocking SDK does. The pool"
-                        + " runs it through Blocking.of, and the peers run it on their own threads.")
-                .withSectionIndex(4)
-                .withValues(
-                        "contender",
-                        Stream.concat(publishedIds.stream(), Stream.of("mapConcurrent", "parallelCollectors"))
-                                .toList())
-                .withRows(Preset.FULL, Sweep.over("contender", publishedIds));
-    }
-
-    @Benchmark
-    public List<Integer> job() throws Exception {
-        return runJob();
-    }
 
     /** A peer with threads of its own calls the operation on them, so the call blocks that thread. */
     @Override
@@ -54,5 +42,24 @@ public class BlockingBenchmark extends TimedJob {
             return asynchronousCall::apply;
         }
         return input -> CompletableFuture.completedFuture(sdk.call(input));
+    }
+
+    public static BenchmarkDescriptor describe() {
+        return createDescriptor(BlockingBenchmark.class, "Blocking calls")
+                .withDescription("Each call blocks its thread for its whole delay, as a blocking SDK does. The pool"
+                        + " runs it through Blocking.of, and the peers run it on their own threads.")
+                .withSectionIndex(4)
+                .withValues(
+                        "contender",
+                        Stream.concat(Stream.of("pool"), PEER_IDS.stream()).toList())
+                .withRows(
+                        Preset.FULL,
+                        Sweep.over(
+                                "contender",
+                                "pool",
+                                "threadPool",
+                                "virtualThreads",
+                                "mugParallelizer",
+                                "structuredTaskScope"));
     }
 }

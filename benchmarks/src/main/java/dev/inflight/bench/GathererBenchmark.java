@@ -12,7 +12,6 @@ import dev.inflight.workload.Operation;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntToLongFunction;
-import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 
 /**
@@ -21,9 +20,21 @@ import org.openjdk.jmh.annotations.Param;
  *
  * <pre>java -jar target/benchmarks.jar GathererBenchmark</pre>
  */
-public class GathererBenchmark extends TimedJob {
+public class GathererBenchmark extends ContenderJob {
     @Param("toGatherer")
     public String contender;
+
+    @Override
+    Runner createRunner(Settings settings) {
+        return BlockingContender.openRunner(contender, settings);
+    }
+
+    @Override
+    Operation createOperation(IntToLongFunction delayNanos) {
+        BlockingCall sdk = new BlockingCall(delayNanos);
+        probe = sdk.getProbe();
+        return input -> CompletableFuture.completedFuture(sdk.call(input));
+    }
 
     public static BenchmarkDescriptor describe() {
         return createDescriptor(GathererBenchmark.class, "Blocking calls in a stream")
@@ -39,22 +50,5 @@ public class GathererBenchmark extends TimedJob {
                 // Several times the buffer, which would otherwise never fill.
                 .withRows(Preset.FULL, over("operations", 2000))
                 .withRowsByName(over("operations", 2000));
-    }
-
-    @Benchmark
-    public List<Integer> job() throws Exception {
-        return runJob();
-    }
-
-    @Override
-    Runner createRunner(Settings settings) {
-        return BlockingContender.openRunner(contender, settings);
-    }
-
-    @Override
-    Operation createOperation(IntToLongFunction delayNanos) {
-        BlockingCall sdk = new BlockingCall(delayNanos);
-        probe = sdk.getProbe();
-        return input -> CompletableFuture.completedFuture(sdk.call(input));
     }
 }

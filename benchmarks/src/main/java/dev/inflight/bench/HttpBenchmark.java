@@ -26,7 +26,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
-import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Measurement;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Warmup;
@@ -41,7 +40,7 @@ import org.openjdk.jmh.annotations.Warmup;
 @Warmup(iterations = 1, time = 600, timeUnit = TimeUnit.MILLISECONDS)
 @Measurement(iterations = 2, time = 300, timeUnit = TimeUnit.MILLISECONDS)
 @SuppressWarnings("NullAway.Init") // JMH's fixtures set the fields.
-public class HttpBenchmark extends TimedJob {
+public class HttpBenchmark extends ContenderJob {
     private static final SecondaryMetric SUCCESSES =
             SecondaryMetric.ofMean("successes", "calls", "successes", "{} succeeded");
     private static final SecondaryMetric REJECTIONS =
@@ -59,26 +58,6 @@ public class HttpBenchmark extends TimedJob {
     private LoopbackServer.Traffic traffic;
     private HttpClient client;
     private List<HttpRequest> requests;
-
-    public static BenchmarkDescriptor describe() {
-        return createDescriptor(HttpBenchmark.class, "Real HTTP")
-                .withDescription("The same job runs over HTTP against a loopback server, which counts the calls in"
-                        + " flight and rejects those above the limit with status 429.")
-                .withSectionIndex(3)
-                .withValidator("contender", ParameterValidator.oneOf(Ids.listAll(Contender.class)))
-                .withMetrics(TIME_OVER_IDEAL, PEAK_IN_FLIGHT, SUCCESSES, REJECTIONS)
-                .withSetupSeconds(3)
-                .withRows(Preset.SMOKE, over("operations", 100).and("contender", "allAtOnce", "pool"))
-                .withRows(
-                        Preset.FULL,
-                        over("contender", "window", "pool"),
-                        over("contender", "poolHedged", "poolHedgedCancelling").and("distribution", "stalls"));
-    }
-
-    @Benchmark
-    public List<Integer> job() throws Exception {
-        return runJob();
-    }
 
     @Override
     void openResources() throws Exception {
@@ -170,5 +149,20 @@ public class HttpBenchmark extends TimedJob {
     @Override
     void closeResources() {
         server.close();
+    }
+
+    public static BenchmarkDescriptor describe() {
+        return createDescriptor(HttpBenchmark.class, "Real HTTP")
+                .withDescription("The same job runs over HTTP against a loopback server, which counts the calls in"
+                        + " flight and rejects those above the limit with status 429.")
+                .withSectionIndex(3)
+                .withValidator("contender", ParameterValidator.oneOf(Ids.listAll(Contender.class)))
+                .withMetrics(TIME_OVER_IDEAL, PEAK_IN_FLIGHT, SUCCESSES, REJECTIONS)
+                .withSetupSeconds(3)
+                .withRows(Preset.SMOKE, over("operations", 100).and("contender", "allAtOnce", "pool"))
+                .withRows(
+                        Preset.FULL,
+                        over("contender", "window", "pool"),
+                        over("contender", "poolHedged", "poolHedgedCancelling").and("distribution", "stalls"));
     }
 }

@@ -21,9 +21,7 @@ import dev.inflight.workload.KeyPattern;
 import dev.inflight.workload.KeyedInputs;
 import dev.inflight.workload.KeyedOperation;
 import dev.inflight.workload.Operation;
-import java.util.List;
 import java.util.Optional;
-import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 
 /**
@@ -33,7 +31,7 @@ import org.openjdk.jmh.annotations.Param;
  * <pre>java -jar target/benchmarks.jar KeyedBenchmark -p keys=slow</pre>
  */
 @SuppressWarnings("NullAway.Init") // JMH's fixtures set the fields.
-public class KeyedBenchmark extends TimedJob {
+public class KeyedBenchmark extends ContenderJob {
     public static final SecondaryMetric MEAN_TIME_TO_RESULT =
             SecondaryMetric.ofMean("meanTimeToResult", "ms", "mean ms to a result", "mean result at {} ms");
     private static final SecondaryMetric MEAN_TIME_OVER_IDEAL =
@@ -56,37 +54,6 @@ public class KeyedBenchmark extends TimedJob {
     private KeyedInputs keyedInputs;
     private KeyedIdeal ideal;
     private KeyedOperation keyedOperation;
-
-    public static BenchmarkDescriptor describe() {
-        // A crawl: 50 calls in flight in total, and the default of 4 per host.
-        Sweep crawl = over("limit", 50).and("operations", 2000);
-        return createDescriptor(KeyedBenchmark.class, "A limit per key")
-                .withDescription("Each input has a key, such as a host, and a limit per key applies beside the total"
-                        + " limit. The ideal is a scheduler with perKey's rule and no overhead. The mean time to a"
-                        + " result runs from the start of the job to the end of a call.")
-                .withSectionIndex(5)
-                .withValues("contender", Ids.listAll(KeyedContender.class))
-                .withValues("keys", Ids.listAll(KeyPattern.class))
-                .withValidator("perKey", ParameterValidator.countUpTo(Integer.MAX_VALUE))
-                .withParameterFormat("perKey", count -> count + " per key")
-                .withParameterFormat("keys", KeyedBenchmark::formatKeyPattern)
-                .withLabels(id ->
-                        KeyedContender.find(id).map(KeyedContender::getLabel).orElse(id))
-                .withRecommended(KeyedContender.PER_KEY.getId())
-                .withSetupSeconds(0.2)
-                .withMetrics(TIME_OVER_IDEAL, MEAN_TIME_TO_RESULT, MEAN_TIME_OVER_IDEAL)
-                .withSkipRule("keys", KeyedBenchmark::findSkipReason)
-                .withJobSeconds(
-                        row -> (row.getParam("keys").equals("slow") ? 12 : 2) * JobDuration.estimateSeconds(row))
-                .withRows(Preset.SMOKE, over("operations", 100).and("keys", "even"))
-                .withRows(Preset.FULL, crawl.and("keys", "zipf", "sorted"))
-                .withRowsByName(crawl);
-    }
-
-    @Benchmark
-    public List<Integer> job() throws Exception {
-        return runJob();
-    }
 
     @Override
     Delays drawDelays() {
@@ -143,5 +110,31 @@ public class KeyedBenchmark extends TimedJob {
                         .isEmpty()
                 ? Optional.of("it hangs, with inputs left and no call in flight")
                 : Optional.empty();
+    }
+
+    public static BenchmarkDescriptor describe() {
+        // A crawl: 50 calls in flight in total, and the default of 4 per host.
+        Sweep crawl = over("limit", 50).and("operations", 2000);
+        return createDescriptor(KeyedBenchmark.class, "A limit per key")
+                .withDescription("Each input has a key, such as a host, and a limit per key applies beside the total"
+                        + " limit. The ideal is a scheduler with perKey's rule and no overhead. The mean time to a"
+                        + " result runs from the start of the job to the end of a call.")
+                .withSectionIndex(5)
+                .withValues("contender", Ids.listAll(KeyedContender.class))
+                .withValues("keys", Ids.listAll(KeyPattern.class))
+                .withValidator("perKey", ParameterValidator.countUpTo(Integer.MAX_VALUE))
+                .withParameterFormat("perKey", count -> count + " per key")
+                .withParameterFormat("keys", KeyedBenchmark::formatKeyPattern)
+                .withLabels(id ->
+                        KeyedContender.find(id).map(KeyedContender::getLabel).orElse(id))
+                .withRecommended(KeyedContender.PER_KEY.getId())
+                .withSetupSeconds(0.2)
+                .withMetrics(TIME_OVER_IDEAL, MEAN_TIME_TO_RESULT, MEAN_TIME_OVER_IDEAL)
+                .withSkipRule("keys", KeyedBenchmark::findSkipReason)
+                .withJobSeconds(
+                        row -> (row.getParam("keys").equals("slow") ? 12 : 2) * JobDuration.estimateSeconds(row))
+                .withRows(Preset.SMOKE, over("operations", 100).and("keys", "even"))
+                .withRows(Preset.FULL, crawl.and("keys", "zipf", "sorted"))
+                .withRowsByName(crawl);
     }
 }

@@ -5,7 +5,6 @@ import static dev.inflight.suite.Sweep.over;
 import dev.inflight.contender.ApiVariant;
 import dev.inflight.contender.Contender;
 import dev.inflight.contender.Ids;
-import dev.inflight.contender.Runner;
 import dev.inflight.contender.Settings;
 import dev.inflight.contender.Trait;
 import dev.inflight.suite.BenchmarkCase;
@@ -16,30 +15,21 @@ import dev.inflight.suite.Sweep;
 import dev.inflight.workload.Delays;
 import dev.inflight.workload.Distribution;
 import dev.inflight.workload.FakeOperation;
-import dev.inflight.workload.Threads;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.openjdk.jmh.annotations.Benchmark;
-import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;
 import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.Measurement;
-import org.openjdk.jmh.annotations.Mode;
 import org.openjdk.jmh.annotations.OperationsPerInvocation;
-import org.openjdk.jmh.annotations.OutputTimeUnit;
 import org.openjdk.jmh.annotations.Param;
-import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
-import org.openjdk.jmh.annotations.State;
-import org.openjdk.jmh.annotations.TearDown;
 import org.openjdk.jmh.annotations.Warmup;
-import org.openjdk.jmh.infra.IterationParams;
 
 /**
  * What does a contender cost per operation when nothing waits? Expect the pool to cost little more than the lower bound
@@ -49,9 +39,6 @@ import org.openjdk.jmh.infra.IterationParams;
  *
  * <pre>java -jar target/benchmarks.jar OverheadBenchmark -p completion=later -p operations=10,1000</pre>
  */
-@State(Scope.Thread)
-@BenchmarkMode(Mode.AverageTime)
-@OutputTimeUnit(TimeUnit.NANOSECONDS)
 @OperationsPerInvocation(1000) // The runner sets it to the parameter "operations".
 // A heap that is still growing charges page faults to whoever allocates most. The timer can outrun the caller for
 // a whole job, and a contender that recurses on completed stages then needs the deeper stack.
@@ -59,9 +46,9 @@ import org.openjdk.jmh.infra.IterationParams;
         value = 8,
         jvmArgsAppend = {"-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch", "-Xss4m"})
 @Warmup(iterations = 8, time = 250, timeUnit = TimeUnit.MILLISECONDS)
-@Measurement(iterations = 3, time = 100, timeUnit = TimeUnit.MILLISECONDS)
+@Measurement(iterations = 3, time = 250, timeUnit = TimeUnit.MILLISECONDS)
 @SuppressWarnings("NullAway.Init") // JMH's fixtures set the fields.
-public class OverheadBenchmark {
+public class OverheadBenchmark extends CostJob {
     public static final String BASELINE = "baseline";
     public static final String LOWER_BOUND = "floor";
 
@@ -86,24 +73,71 @@ public class OverheadBenchmark {
     @Param({"complete", "later", "timer"})
     public String completion;
 
-    @Param("20")
-    public int limit;
-
     @Param("1000")
     public int operations;
 
     private Completion completionMode;
-    private boolean keepsResults = true;
     private boolean usesLibraryThread;
-    private List<Integer> inputs;
-    private List<Integer> results;
-    private ScheduledExecutorService timer;
-    private Runner runner;
-    private Watchdog watchdog;
+
+    @Setup(Level.Trial)
+    public void setUpTrial() {
+        completionMode = Ids.find(Completion.class, completion).orElseThrow();
+        // Nothing waits for these delays. They are the estimates that longest first has to sort.
+        Delays delays = Delays.draw(Distribution.LOGNORMAL.getLatency(), operations, Delays.SEED);
+        inputs = delays.getInputs();
+        Settings settings = new Settings(limit, timer, HEDGE_AGE, delays);
+        Optional<ApiVariant> variant = ApiVariant.find(contender);
+        if (contender.equals(BASELINE)) {
+            runner = new Baseline(completionMode, limit, timer);
+        } else if (contender.equals(LOWER_BOUND)) {
+            runner = new LowerBoundRunner(limit);
+        } else if (variant.isPresent()) {
+            usesLibraryThread = variant.get().usesLibraryThread();
+            runner = variant.get().open(settings);
+        } else {
+            Contender subject = Contender.find(contender).orElseThrow();
+            keepsResults = subject.keepsResults();
+            runner = subject.open(settings);
+        }
+    }
+
+    @Benchmark
+    public List<Integer> job() throws Exception {
+        CompletableFuture<List<Integer>> job = switch (completionMode) {
+            case COMPLETE -> runner.run(inputs, CompletableFuture::completedFuture);
+            case TIMER -> runner.run(inputs, new FakeOperation(timer, input -> 0));
+            case LATER -> usesLibraryThread ? completeLaterAcrossThreads() : completeLater();
+        };
+        results = job.get();
+        return results;
+    }
+
+    private CompletableFuture<List<Integer>> completeLater() throws Exception {
+        Backlog backlog = new Backlog();
+        CompletableFuture<List<Integer>> job = runner.run(inputs, backlog);
+        backlog.completeAll();
+        return job;
+    }
+
+    private CompletableFuture<List<Integer>> completeLaterAcrossThreads() throws Exception {
+        SharedBacklog backlog = new SharedBacklog();
+        CompletableFuture<List<Integer>> job = runner.run(inputs, backlog);
+        backlog.completeUntilDone(job);
+        return job;
+    }
+
+    private static Optional<String> findSkipReason(BenchmarkCase row) {
+        Completion completion =
+                Ids.find(Completion.class, row.getParam("completion")).orElseThrow();
+        if (row.getContenderId().equals(LOWER_BOUND) && completion != Completion.LATER) {
+            return Optional.of("it is neither thread-safe nor stack-safe");
+        }
+        return row.findContender()
+                .flatMap(contender -> completion.findSkipReason(contender, row.getIntParam("operations")));
+    }
 
     public static BenchmarkDescriptor describe() {
         Sweep later = over("completion", "later");
-        Sweep poolAtEveryCompletion = over("contender", "pool");
         List<String> asynchronousPeerIds = Contender.listPeers().stream()
                 .filter(peer -> peer.has(Trait.NON_BLOCKING))
                 .map(Contender::getId)
@@ -153,87 +187,10 @@ public class OverheadBenchmark {
                 .withRows(
                         Preset.FULL,
                         later.and("contender", LOWER_BOUND, "poolHedged"),
-                        poolAtEveryCompletion,
+                        over("contender", "pool"),
                         later.and("contender", asynchronousPeerIds),
                         later.and("contender", variantIds),
                         over("completion", "complete").and("contender", "workerLoop"),
                         later.and("limit", 1000).and("operations", 30_000).and("contender", "pool", "reactorFlatMap"));
-    }
-
-    @Setup(Level.Trial)
-    public void setUpTrial() {
-        completionMode = Ids.find(Completion.class, completion).orElseThrow();
-        // Nothing waits for these delays. They are the estimates that longest first has to sort.
-        Delays delays = Delays.draw(Distribution.LOGNORMAL.getLatency(), operations, Delays.SEED);
-        inputs = delays.getInputs();
-        timer = Threads.createTimer();
-        Settings settings = new Settings(limit, timer, HEDGE_AGE, delays);
-        Optional<ApiVariant> variant = ApiVariant.find(contender);
-        if (contender.equals(BASELINE)) {
-            runner = new Baseline(completionMode, limit, timer);
-        } else if (contender.equals(LOWER_BOUND)) {
-            runner = new LowerBoundRunner(limit);
-        } else if (variant.isPresent()) {
-            usesLibraryThread = variant.get().usesLibraryThread();
-            runner = variant.get().open(settings);
-        } else {
-            Contender subject = Contender.find(contender).orElseThrow();
-            keepsResults = subject.keepsResults();
-            runner = subject.open(settings);
-        }
-    }
-
-    @Setup(Level.Iteration)
-    public void startWatchdog(IterationParams iteration) {
-        watchdog = Watchdog.start(Duration.ofMillis(iteration.getTime().convertTo(TimeUnit.MILLISECONDS))
-                .plusMillis((long) operations * iteration.getBatchSize()));
-    }
-
-    @Benchmark
-    public List<Integer> job() throws Exception {
-        CompletableFuture<List<Integer>> job = switch (completionMode) {
-            case COMPLETE -> runner.run(inputs, CompletableFuture::completedFuture);
-            case TIMER -> runner.run(inputs, new FakeOperation(timer, input -> 0));
-            case LATER -> usesLibraryThread ? completeLaterAcrossThreads() : completeLater();
-        };
-        results = job.get();
-        return results;
-    }
-
-    private CompletableFuture<List<Integer>> completeLater() throws Exception {
-        Backlog backlog = new Backlog();
-        CompletableFuture<List<Integer>> job = runner.run(inputs, backlog);
-        backlog.completeAll();
-        return job;
-    }
-
-    private CompletableFuture<List<Integer>> completeLaterAcrossThreads() throws Exception {
-        SharedBacklog backlog = new SharedBacklog();
-        CompletableFuture<List<Integer>> job = runner.run(inputs, backlog);
-        backlog.completeUntilDone(job);
-        return job;
-    }
-
-    /** Verifies each iteration's last job: a fixture per invocation would cost more than a short job. */
-    @TearDown(Level.Iteration)
-    public void verifyResults() {
-        watchdog.close();
-        Checks.verifyOrder(keepsResults ? inputs : List.of(), results);
-    }
-
-    @TearDown(Level.Trial)
-    public void tearDownTrial() {
-        runner.close();
-        timer.shutdownNow();
-    }
-
-    private static Optional<String> findSkipReason(BenchmarkCase row) {
-        Completion completion =
-                Ids.find(Completion.class, row.getParam("completion")).orElseThrow();
-        if (row.getContenderId().equals(LOWER_BOUND) && completion != Completion.LATER) {
-            return Optional.of("it is neither thread-safe nor stack-safe");
-        }
-        return row.findContender()
-                .flatMap(contender -> completion.findSkipReason(contender, row.getIntParam("operations")));
     }
 }

@@ -10,7 +10,6 @@ import dev.inflight.suite.Preset;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 
 /**
@@ -19,7 +18,7 @@ import org.openjdk.jmh.annotations.Param;
  *
  * <pre>java -jar target/benchmarks.jar PeerBenchmark -p contender=pool,reactorFlatMapSequential</pre>
  */
-public class PeerBenchmark extends TimedJob {
+public class PeerBenchmark extends ContenderJob {
     /** The default preset has another operator of the same library. */
     private static final Set<String> ALTERNATIVE_FORM_IDS = Set.of("rxObservable", "rxFlatMap", "mutinyMerge");
 
@@ -56,10 +55,5 @@ public class PeerBenchmark extends TimedJob {
                         over("contender", "pool", "poolHedged", "poolHedgedCancelling")
                                 .and("distribution", "stalls")
                                 .and("operations", 4000));
-    }
-
-    @Benchmark
-    public List<Integer> job() throws Exception {
-        return runJob();
     }
 }

@@ -14,9 +14,7 @@ import dev.inflight.suite.SecondaryMetric;
 import dev.inflight.suite.Sweep;
 import dev.inflight.workload.Delays;
 import dev.inflight.workload.Operation;
-import java.util.List;
 import java.util.concurrent.TimeUnit;
-import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Measurement;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Warmup;
@@ -29,7 +27,7 @@ import org.openjdk.jmh.annotations.Warmup;
  */
 @Warmup(iterations = 0)
 @Measurement(iterations = 4, time = 100, timeUnit = TimeUnit.MILLISECONDS)
-public class PlanBenchmark extends TimedJob {
+public class PlanBenchmark extends ContenderJob {
     public static final SecondaryMetric TIME_OVER_PLAN =
             SecondaryMetric.ofRatio("timeOverPlan", "over plan", "{}× the plan");
 
@@ -38,24 +36,6 @@ public class PlanBenchmark extends TimedJob {
 
     private long seed = 1_000_000;
     private double predictedSeconds;
-
-    public static BenchmarkDescriptor describe() {
-        Sweep longJob = over("operations", 2000);
-        return createDescriptor(PlanBenchmark.class, "Prediction")
-                .withDescription("This checks the plan command against the real timer. Over plan is the measured time"
-                        + " divided by the predicted time.")
-                .withSectionIndex(7)
-                .withValidator("contender", ParameterValidator.oneOf(Ids.listAll(Contender.class)))
-                .withSetupSeconds(0.3)
-                .withMetrics(TIME_OVER_PLAN, PEAK_IN_FLIGHT)
-                .withRows(Preset.FULL, over("operations", 1000).and("contender", "pool", "window"))
-                .withRowsByName(longJob);
-    }
-
-    @Benchmark
-    public List<Integer> job() throws Exception {
-        return runJob();
-    }
 
     @Override
     Delays drawDelays() {
@@ -79,5 +59,18 @@ public class PlanBenchmark extends TimedJob {
     void verifyJob() {
         super.verifyJob();
         TIME_OVER_PLAN.recordValue(elapsedNanos / 1e9 / predictedSeconds);
+    }
+
+    public static BenchmarkDescriptor describe() {
+        Sweep longJob = over("operations", 2000);
+        return createDescriptor(PlanBenchmark.class, "Prediction")
+                .withDescription("This checks the plan command against the real timer. Over plan is the measured time"
+                        + " divided by the predicted time.")
+                .withSectionIndex(7)
+                .withValidator("contender", ParameterValidator.oneOf(Ids.listAll(Contender.class)))
+                .withSetupSeconds(0.3)
+                .withMetrics(TIME_OVER_PLAN, PEAK_IN_FLIGHT)
+                .withRows(Preset.FULL, over("operations", 1000).and("contender", "pool", "window"))
+                .withRowsByName(longJob);
     }
 }

@@ -69,34 +69,6 @@ public class QuotaBenchmark {
     private Watchdog watchdog;
     private long elapsedNanos;
 
-    public static BenchmarkDescriptor describe() {
-        Object[] ids = QuotaClient.listIds().toArray();
-        return new BenchmarkDescriptor(QuotaBenchmark.class, "Quota headers")
-                .withDescription(
-                        "Each row is one job against an HTTP server on loopback, with token buckets for requests"
-                                + " and tokens that it announces in OpenAI's headers. The adaptive limit is given no number. The"
-                                + " others are given the quotas, and estimates of four times the actual tokens; Resilience4j cannot"
-                                + " refund the difference. A budget bounds every window of its period, so as a token bucket it"
-                                + " spans 60 of the server's periods, with the bucket's size as its burst."
-                                + " Over best is the time divided by the least that the quotas allow.")
-                .withSectionIndex(9)
-                .withValues("contender", QuotaClient.listIds())
-                .withValidator("calls", ParameterValidator.countUpTo(100_000))
-                .withParameterFormat("calls", count -> count + " calls")
-                .withLabels(id -> QuotaClient.listIds().contains(id)
-                        ? QuotaClient.getById(id).getLabel()
-                        : id)
-                .withRecommended("headers", "actualWeight", "tokenBucket")
-                .withMetrics(TIME_OVER_BEST, PERCENT_THROTTLED)
-                .withSetupSeconds(1)
-                .withJobSeconds(row -> SECONDS_PER_CALL
-                        * row.getIntParam("calls")
-                        * ("resilience4j".equals(row.getParam("contender")) ? QuotaClient.ESTIMATE_FACTOR : 1))
-                .withRows(Preset.SMOKE, over("calls", 20).and("contender", ids))
-                .withRows(Preset.FULL, over("contender", ids))
-                .withRowsByName(over("contender", ids));
-    }
-
     @Setup(Level.Trial)
     public void startServer() throws IOException, InterruptedException, ExecutionException {
         quotaClient = QuotaClient.getById(contender);
@@ -140,5 +112,33 @@ public class QuotaBenchmark {
     public void stopServer() {
         client.shutdownNow();
         server.close();
+    }
+
+    public static BenchmarkDescriptor describe() {
+        Object[] ids = QuotaClient.listIds().toArray();
+        return new BenchmarkDescriptor(QuotaBenchmark.class, "Quota headers")
+                .withDescription(
+                        "Each row is one job against an HTTP server on loopback, with token buckets for requests"
+                                + " and tokens that it announces in OpenAI's headers. The adaptive limit is given no number. The"
+                                + " others are given the quotas, and estimates of four times the actual tokens; Resilience4j cannot"
+                                + " refund the difference. A budget bounds every window of its period, so as a token bucket it"
+                                + " spans 60 of the server's periods, with the bucket's size as its burst."
+                                + " Over best is the time divided by the least that the quotas allow.")
+                .withSectionIndex(9)
+                .withValues("contender", QuotaClient.listIds())
+                .withValidator("calls", ParameterValidator.countUpTo(100_000))
+                .withParameterFormat("calls", count -> count + " calls")
+                .withLabels(id -> QuotaClient.listIds().contains(id)
+                        ? QuotaClient.getById(id).getLabel()
+                        : id)
+                .withRecommended("headers", "actualWeight", "tokenBucket")
+                .withMetrics(TIME_OVER_BEST, PERCENT_THROTTLED)
+                .withSetupSeconds(1)
+                .withJobSeconds(row -> SECONDS_PER_CALL
+                        * row.getIntParam("calls")
+                        * ("resilience4j".equals(row.getParam("contender")) ? QuotaClient.ESTIMATE_FACTOR : 1))
+                .withRows(Preset.SMOKE, over("calls", 20).and("contender", ids))
+                .withRows(Preset.FULL, over("contender", ids))
+                .withRowsByName(over("contender", ids));
     }
 }

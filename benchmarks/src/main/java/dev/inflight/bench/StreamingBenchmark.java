@@ -14,7 +14,6 @@ import dev.inflight.suite.Preset;
 import dev.inflight.suite.Sweep;
 import java.util.List;
 import java.util.stream.Stream;
-import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 
 /**
@@ -24,7 +23,7 @@ import org.openjdk.jmh.annotations.Param;
  *
  * <pre>java -jar target/benchmarks.jar StreamingBenchmark -p contender=forEachInOrder -p buffer=20,100,400</pre>
  */
-public class StreamingBenchmark extends TimedJob {
+public class StreamingBenchmark extends ContenderJob {
     /** The presets run the pool and the ordered operators too. */
     @Param("forEachInOrder")
     public String contender;
@@ -32,6 +31,13 @@ public class StreamingBenchmark extends TimedJob {
     /** The maximum number of inputs that are started and not yet delivered. */
     @Param("400")
     public int buffer;
+
+    @Override
+    Runner createRunner(Settings settings) {
+        return StreamingContender.find(contender)
+                .map(streaming -> streaming.open(limit, buffer))
+                .orElseGet(() -> super.createRunner(settings));
+    }
 
     public static BenchmarkDescriptor describe() {
         // Several times the largest buffer, which would otherwise never fill.
@@ -62,17 +68,5 @@ public class StreamingBenchmark extends TimedJob {
                                 "contender", "forEachInOrder", "transformInOrder", "pool", "reactorFlatMapSequential"),
                         longJob.and("contender", "forEachInOrder").and("buffer", 100))
                 .withRowsByName(longJob);
-    }
-
-    @Benchmark
-    public List<Integer> job() throws Exception {
-        return runJob();
-    }
-
-    @Override
-    Runner createRunner(Settings settings) {
-        return StreamingContender.find(contender)
-                .map(streaming -> streaming.open(limit, buffer))
-                .orElseGet(() -> super.createRunner(settings));
     }
 }

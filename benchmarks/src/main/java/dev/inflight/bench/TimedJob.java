@@ -75,6 +75,7 @@ public abstract class TimedJob {
     Duration hedgeAge;
     Delays delays;
     List<Integer> inputs;
+    Runner runner;
     Operation operation;
     ScheduledExecutorService timer;
     List<Integer> results;
@@ -82,7 +83,6 @@ public abstract class TimedJob {
     long startNanos;
     long elapsedNanos;
 
-    private Runner runner;
     private Watchdog watchdog;
 
     /** Returns the settings that subclasses share. */
@@ -117,11 +117,6 @@ public abstract class TimedJob {
         operation = createOperation();
         watchdog = Watchdog.start(Duration.ofNanos(2 * delays.getTotalNanos()).plusMillis(operations));
         startNanos = System.nanoTime();
-    }
-
-    /** Runs the job with the row's contender. */
-    final List<Integer> runJob() throws Exception {
-        return awaitResults(runner.run(inputs, operation));
     }
 
     /** Ends the timed part, and keeps the results for {@link #verifyJob}. */

@@ -9,9 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.commons.statistics.descriptive.Quantile;
-import org.openjdk.jmh.infra.BenchmarkParams;
 import org.openjdk.jmh.results.RunResult;
-import org.openjdk.jmh.runner.WorkloadParams;
 
 /**
  * The forks so far, which of them count, and which row needs another. A fork is discarded for its CPU calibration and
@@ -73,7 +71,7 @@ final class Measurements {
         return forks.stream()
                 .findFirst()
                 .map(first -> new RunResult(
-                        withForks(first.result().getParams(), row.forkCount() == 0 ? 0 : forks.size()),
+                        first.result().getParams(),
                         forks.stream()
                                 .flatMap(fork -> fork.result().getBenchmarkResults().stream())
                                 .toList()));
@@ -106,32 +104,5 @@ final class Measurements {
         List<Double> scores = selectForks(row).stream().map(Fork::score).toList();
         double mean = scores.stream().mapToDouble(score -> score).average().orElseThrow();
         return Estimate.of(new Metric(mean, "", scores));
-    }
-
-    private static BenchmarkParams withForks(BenchmarkParams params, int forks) {
-        WorkloadParams values = new WorkloadParams();
-        params.getParamsKeys().forEach(name -> values.put(name, params.getParam(name), 0));
-        return new BenchmarkParams(
-                params.getBenchmark(),
-                params.generatedBenchmark(),
-                params.shouldSynchIterations(),
-                params.getThreads(),
-                params.getThreadGroups(),
-                params.getThreadGroupLabels(),
-                forks,
-                params.getWarmupForks(),
-                params.getWarmup(),
-                params.getMeasurement(),
-                params.getMode(),
-                values,
-                params.getTimeUnit(),
-                params.getOpsPerInvocation(),
-                params.getJvm(),
-                params.getJvmArgs(),
-                params.getJdkVersion(),
-                params.getVmName(),
-                params.getVmVersion(),
-                params.getJmhVersion(),
-                params.getTimeout());
     }
 }

@@ -6,7 +6,6 @@ import dev.inflight.rank.Rankings;
 import dev.inflight.result.JmhResults;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** A result for the terminal: the conclusion, and then one table per benchmark. The page has the definitions. */
@@ -14,8 +13,7 @@ public final class ConsoleReport {
     /** Leaves room, in 80 lines, for the JVM's warning, the progress lines and the names of the files. */
     public static final int PRESET_LINE_COUNT = 72;
 
-    /** Up to 120 characters that end before a space, or a longer word. */
-    private static final Pattern WRAPPED_LINE = Pattern.compile("(.{1,120}|\\S+)(?: +|$)");
+    private static final int MAX_LINE_LENGTH = 120;
 
     private ConsoleReport() {}
 
@@ -47,7 +45,8 @@ public final class ConsoleReport {
                         .collect(Collectors.joining()))
                 .collect(Collectors.joining("\n"))
                 .lines()
-                .map(line -> WRAPPED_LINE.matcher(line).replaceAll("$1\n").stripTrailing() + "\n")
+                .flatMap(line -> Text.wrapLine(line, MAX_LINE_LENGTH).stream())
+                .map(line -> line.stripTrailing() + "\n")
                 .collect(Collectors.joining());
     }
 

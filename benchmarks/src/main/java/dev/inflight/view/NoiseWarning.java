@@ -33,10 +33,12 @@ public final class NoiseWarning {
 
     private static Optional<String> findWideRows(List<Scenario> scenarios) {
         String names = scenarios.stream()
-                .flatMap(scenario -> scenario.rows().stream()
-                        .filter(row -> row.getTime().isWide())
-                        .map(row -> row.getLabel() + " (" + scenario.formatConditions() + ")"))
-                .collect(Collectors.joining("; "));
+                .filter(scenario -> scenario.rows().stream().anyMatch(ResultRow::isWide))
+                .map(scenario -> scenario.rows().stream()
+                        .filter(ResultRow::isWide)
+                        .map(ResultRow::getLabel)
+                        .collect(Collectors.joining("; ", "", " (" + scenario.formatConditions() + ")")))
+                .collect(Collectors.joining(" and "));
         return names.isEmpty()
                 ? Optional.empty()
                 : Optional.of("the 95% interval exceeds ±" + Estimate.MAX_MARGIN_PERCENT + "% for " + names);

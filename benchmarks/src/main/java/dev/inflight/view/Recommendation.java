@@ -36,7 +36,7 @@ final class Recommendation {
         winner = candidates.stream()
                 .filter(row -> candidates.stream().noneMatch(other -> row.compareWith(other) == Ordering.SLOWER))
                 .min(Comparator.comparing((ResultRow row) -> !row.hasScheduling(Scheduling.POOL))
-                        .thenComparing(row -> row.getTime().isWide())
+                        .thenComparing(ResultRow::isWide)
                         .thenComparing(row -> row.matchesContender(Contender::isPeer)))
                 .orElseThrow();
         slowerRows = candidates.stream()

@@ -67,7 +67,7 @@ public record ResultRow(Row row, BenchmarkCase benchmarkCase) {
     }
 
     /** Formats the parameters that pass {@code filter}, other than the contender, and any unusual JMH settings. */
-    String formatConditions(Predicate<String> filter) {
+    public String formatConditions(Predicate<String> filter) {
         Stream<String> params = benchmarkCase.params().keySet().stream()
                 .filter(name -> !name.equals(BenchmarkCase.CONTENDER) && filter.test(name))
                 .sorted(Comparator.comparingInt(TRAILING_PARAMETERS::indexOf))
@@ -117,9 +117,14 @@ public record ResultRow(Row row, BenchmarkCase benchmarkCase) {
         return row.findMetric(metric.name()).map(Estimate::of).orElse(NOT_RECORDED);
     }
 
-    /** Returns a value of NaN if the run did not record allocation. */
-    Estimate getAllocatedBytes() {
-        return row.findMetric(Row.BYTES).map(Estimate::of).orElse(NOT_RECORDED);
+    /** Returns an empty string if the run did not record allocation. */
+    String formatAllocatedBytes() {
+        Estimate bytes = row.findMetric(Row.BYTES).map(Estimate::of).orElse(NOT_RECORDED);
+        return new Estimate(Math.rint(bytes.value()), bytes.margin()).formatAmount();
+    }
+
+    boolean isWide() {
+        return getTime().isWide();
     }
 
     public Ordering compareWith(ResultRow other) {

@@ -131,8 +131,7 @@ public final class ScenarioTable {
         for (SecondaryMetric metric : descriptor.getMetrics()) {
             created.add(new Column(metric.heading(), metric.phrase(), row -> formatMetric(row, metric)));
         }
-        created.add(new Column(
-                "bytes", "{} B allocated", row -> row.getAllocatedBytes().formatAmount()));
+        created.add(new Column("bytes", "{} B allocated", ResultRow::formatAllocatedBytes));
         created.add(new Column("", "{}", ScenarioTable::formatCaveats));
         return created;
     }

@@ -29,8 +29,8 @@ class FiguresTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            120 | 0.1 | Cost per operation +pool +thenCompose worker loop +1.20× ± 0.01 +slower
-            120 | 40  | Cost per operation +pool +thenCompose worker loop .* undecided
+            120 | 0.1 | Cost per operation.* pool +thenCompose worker loop +1.20× ± 0.01 +slower
+            120 | 40  | Cost per operation.* pool +thenCompose worker loop .* undecided
             101 | 0.1 | A peer ties in: .*Cost per operation
             """)
     void listsALossAnUndecidedPairAndATie(double poolScore, double spread, String expectedPattern) {
@@ -52,7 +52,7 @@ class FiguresTest {
         });
 
         assertThat(Text.render(LossTable.createBlocks(SuiteResults.of(results).scenarios())))
-                .containsPattern("A limit per key .* 2.00× ± 0.00 +slower");
+                .containsPattern("A limit per key.* 2.00× ± 0.00 +slower");
     }
 
     @ParameterizedTest

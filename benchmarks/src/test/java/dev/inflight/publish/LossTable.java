@@ -31,9 +31,13 @@ final class LossTable {
             return ours.getDescriptor().getTitle();
         }
 
-        List<String> formatCells() {
+        /** Names only the parameters that distinguish the benchmark's scenarios among {@code pairs}. */
+        List<String> formatCells(List<Pair> pairs) {
+            String conditions = ours.formatConditions(name -> pairs.stream()
+                    .anyMatch(pair -> pair.getTitle().equals(getTitle())
+                            && !pair.ours.getParam(name).equals(ours.getParam(name))));
             return List.of(
-                    getTitle(),
+                    getTitle() + (conditions.isEmpty() ? "" : ": " + conditions.replaceAll(" \\(.*?\\)", "")),
                     ours.getLabel(),
                     peer.getLabel(),
                     getRatio().format("×"),
@@ -47,16 +51,18 @@ final class LossTable {
     static List<Block> createBlocks(List<Scenario> scenarios) {
         Comparator<Pair> worstLast = Comparator.comparing(Pair::getOrdering)
                 .thenComparingDouble(pair -> pair.getRatio().value());
-        List<Pair> worstPairs = Rankings.groupBy(
-                        scenarios.stream().flatMap(LossTable::findPairs).toList(),
-                        pair -> List.of(pair.getTitle(), pair.ours().getContenderId()))
-                .values()
-                .stream()
-                .map(pairs -> pairs.stream().max(worstLast).orElseThrow())
-                .toList();
+        List<Pair> allPairs = scenarios.stream().flatMap(LossTable::findPairs).toList();
+        List<Pair> worstPairs =
+                Rankings.groupBy(
+                                allPairs,
+                                pair -> List.of(pair.getTitle(), pair.ours().getContenderId()))
+                        .values()
+                        .stream()
+                        .map(pairs -> pairs.stream().max(worstLast).orElseThrow())
+                        .toList();
         List<List<String>> lines = worstPairs.stream()
                 .filter(pair -> pair.getOrdering() == Ordering.SLOWER || pair.getOrdering() == Ordering.UNDECIDED)
-                .map(Pair::formatCells)
+                .map(pair -> pair.formatCells(allPairs))
                 .toList();
         String ties = worstPairs.stream()
                 .filter(pair -> pair.getOrdering() == Ordering.TIED)

@@ -91,9 +91,15 @@ public final class ResultFile {
         return added;
     }
 
-    /** Adds the rows of {@code jmhFile}, replacing those with the same key. */
+    /** Adds the rows of {@code jmhFile}, replacing those with the same key. Each is joined from runs of at most one fork. */
     public void replace(Path jmhFile) {
-        JsonFiles.forEachEntry(jmhFile, (key, entry) -> entries.put(key, redactPaths((ObjectNode) entry)));
+        JsonFiles.forEachEntry(jmhFile, (key, entry) -> {
+            int forkCount = RowParser.getRawData(entry.path("primaryMetric")).size();
+            entries.put(
+                    key,
+                    redactPaths((ObjectNode) entry)
+                            .put("forks", entry.path("forks").asInt(0) * forkCount));
+        });
     }
 
     public void remove(Predicate<Key> filter) {

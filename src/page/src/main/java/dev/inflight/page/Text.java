@@ -26,6 +26,12 @@ public final class Text {
         return CONTROL.matcher(text).replaceAll(" ");
     }
 
+    /** Breaks {@code line} at spaces. Only a single word can exceed {@code maxLength}. */
+    public static List<String> wrapLine(String line, int maxLength) {
+        return List.of(
+                line.replaceAll("(.{1," + maxLength + "}|\\S+)(?: +|$)", "$1\n").split("\n"));
+    }
+
     private static String renderBlock(Block block) {
         return switch (block) {
             case Block.Heading heading -> toSingleLine(heading.text()) + "\n";

@@ -7,6 +7,7 @@ import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.DoubleUnaryOperator;
 import java.util.regex.Matcher;
@@ -42,8 +43,7 @@ public final class Percentiles {
         double end = toZScore(tailPercent);
         String assumed;
         if (timeout == null) {
-            double slope =
-                    Math.min(MAX_TAIL_SLOPE, new PiecewiseLinearFunction(points).getSlopeFrom(points.size() - 2));
+            double slope = Math.min(MAX_TAIL_SLOPE, getSlopeBelow(points, last));
             points.put(end, Math.log(highest) + slope * (end - last));
             assumed = "to rise to " + formatMillis(Math.exp(points.lastEntry().getValue())) + " at "
                     + formatName(tailPercent) + " and no further";
@@ -51,7 +51,7 @@ public final class Percentiles {
             points.put(end, Math.log(timeout));
             assumed = "to reach the timeout of " + formatMillis(timeout) + " at " + formatName(tailPercent);
         } else {
-            double slope = new PiecewiseLinearFunction(points).getSlopeFrom(points.size() - 2);
+            double slope = getSlopeBelow(points, last);
             points.put(MAX_Z_SCORE, Math.log(highest) + slope * (MAX_Z_SCORE - last));
             assumed = "to follow the last curve up to the timeout of " + formatMillis(timeout);
         }
@@ -59,11 +59,10 @@ public final class Percentiles {
         points.put(
                 minZScore,
                 points.firstEntry().getValue()
-                        - new PiecewiseLinearFunction(points).getSlopeFrom(0) * (points.firstKey() - minZScore));
+                        - getSlopeBelow(points, Math.nextUp(points.firstKey())) * (points.firstKey() - minZScore));
 
-        PiecewiseLinearFunction curve = new PiecewiseLinearFunction(points);
         double maxMillis = timeout == null ? Durations.MAX_MILLIS : timeout;
-        DoubleUnaryOperator millis = score -> Math.min(maxMillis, Math.exp(curve.evaluateAt(score)));
+        DoubleUnaryOperator millis = score -> Math.min(maxMillis, Math.exp(interpolateAt(points, score)));
         LatencyProfile.UnknownTail tail = new LatencyProfile.UnknownTail(
                 name,
                 new ZScoreLatency(score -> millis.applyAsDouble(Math.min(last, score))),
@@ -103,6 +102,20 @@ public final class Percentiles {
             }
         });
         return percentiles;
+    }
+
+    /** Linear between the points, and constant beyond the outer ones. */
+    private static double interpolateAt(NavigableMap<Double, Double> points, double x) {
+        Map.Entry<Double, Double> low = Objects.requireNonNullElse(points.floorEntry(x), points.firstEntry());
+        boolean isBetween = x > low.getKey() && x < points.lastKey();
+        return low.getValue() + (isBetween ? getSlopeBelow(points, x) * (x - low.getKey()) : 0);
+    }
+
+    /** Returns the slope of the segment that contains {@code x} or ends at it. */
+    private static double getSlopeBelow(NavigableMap<Double, Double> points, double x) {
+        Map.Entry<Double, Double> low = points.lowerEntry(x);
+        Map.Entry<Double, Double> high = points.ceilingEntry(x);
+        return (high.getValue() - low.getValue()) / (high.getKey() - low.getKey());
     }
 
     private static double toZScore(double percent) {

@@ -2,6 +2,7 @@ package dev.inflight.planner;
 
 import dev.inflight.page.Numbers;
 import dev.inflight.page.Templates;
+import dev.inflight.page.Text;
 import dev.inflight.simulation.Timeline;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -132,7 +133,7 @@ final class TimelinePicture {
 
     private List<Line> layOutText(String text, int maxLength, double lineHeight) {
         List<Line> lines = new ArrayList<>();
-        for (String line : TextFormat.wrapLines(text, maxLength)) {
+        for (String line : Text.wrapLine(text, maxLength)) {
             y += lineHeight;
             lines.add(new Line(y, line));
         }
