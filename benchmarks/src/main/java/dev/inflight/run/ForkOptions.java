@@ -46,7 +46,7 @@ final class ForkOptions {
         List<String> profilers =
                 parent.getProfilers().stream().map(ProfilerConfig::getKlass).toList();
         if (!profilers.contains(SecondaryMetric.Profiler.class.getName())) {
-            builder.addProfiler(SecondaryMetric.Profiler.class);
+            builder.addProfiler(SecondaryMetric.Profiler.class.getName());
         }
         if (row.descriptor().isPerOperation()
                 && !profilers.contains("gc")

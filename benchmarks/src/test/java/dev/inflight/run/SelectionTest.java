@@ -14,7 +14,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.openjdk.jmh.annotations.Fork;
+import org.openjdk.jmh.profile.ProfilerException;
+import org.openjdk.jmh.profile.ProfilerFactory;
 import org.openjdk.jmh.runner.options.Options;
+import org.openjdk.jmh.runner.options.ProfilerConfig;
 
 class SelectionTest {
     @Test
@@ -117,6 +120,19 @@ class SelectionTest {
 
         assertThat(fork.getIncludes()).singleElement().asString().startsWith("^");
         assertThat(List.of(fork.getResult(), fork.getResultFormat())).noneMatch(option -> option.hasValue());
+    }
+
+    @Test
+    void jmhCanLoadAForksProfilers() throws ProfilerException {
+        Selection selection = createSelection(Preset.DEFAULT, "bench.Overhead");
+        Options fork = ForkOptions.of(
+                selection,
+                ForkSchedule.of(selection, new Shard(1, 1)).getForks().getFirst());
+
+        assertThat(fork.getProfilers()).hasSize(2);
+        for (ProfilerConfig profiler : fork.getProfilers()) {
+            assertThat(ProfilerFactory.getProfilerOrException(profiler)).isNotNull();
+        }
     }
 
     @Test
