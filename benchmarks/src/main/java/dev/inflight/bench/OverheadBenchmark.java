@@ -164,7 +164,6 @@ public class OverheadBenchmark extends CostJob {
                 .withScorePerOperation()
                 .withSetupSeconds(0.2)
                 .withReference(Contender.POOL.getId())
-                .withLowerBound(LOWER_BOUND)
                 .withValues("completion", Ids.listAll(Completion.class))
                 .withValues("contender", defaultIds)
                 .withValidator("contender", ParameterValidator.oneOf(validIds))

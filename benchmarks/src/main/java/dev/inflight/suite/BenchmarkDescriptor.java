@@ -56,7 +56,6 @@ public final class BenchmarkDescriptor {
     private List<SecondaryMetric> metrics = List.of();
     private List<String> recommendedIds = List.of(Contender.POOL.getId());
     private @Nullable String referenceId;
-    private @Nullable String lowerBoundId;
     private @Nullable String throughputUnit;
     private boolean perOperation;
     private boolean contenderRegistry;
@@ -142,12 +141,6 @@ public final class BenchmarkDescriptor {
     /** Adds a column with each row's time divided by this contender's, and its confidence interval. */
     public BenchmarkDescriptor withReference(String contenderId) {
         referenceId = contenderId;
-        return this;
-    }
-
-    /** Adds a column with each row's nanoseconds minus this contender's, and its confidence interval. */
-    public BenchmarkDescriptor withLowerBound(String contenderId) {
-        lowerBoundId = contenderId;
         return this;
     }
 
@@ -253,10 +246,6 @@ public final class BenchmarkDescriptor {
 
     public Optional<String> findReferenceId() {
         return Optional.ofNullable(referenceId);
-    }
-
-    public Optional<String> findLowerBoundId() {
-        return Optional.ofNullable(lowerBoundId);
     }
 
     public Optional<String> findThroughputUnit() {

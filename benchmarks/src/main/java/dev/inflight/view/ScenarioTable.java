@@ -13,7 +13,6 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.BinaryOperator;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -118,16 +117,8 @@ public final class ScenarioTable {
         created.add(new Column("±", "± {}", row -> row.getTime().formatRelativeMargin()));
         descriptor
                 .findReferenceId()
-                .ifPresent(id -> created.add(new Column(
-                        "time over " + id,
-                        "{} times the time of " + id,
-                        row -> formatComparison(row, id, Estimate::divideBy, ""))));
-        descriptor
-                .findLowerBoundId()
-                .ifPresent(id -> created.add(new Column(
-                        "above lower bound",
-                        "{} above the lower bound",
-                        row -> formatComparison(row, id, Estimate::subtract, " ns"))));
+                .ifPresent(id -> created.add(
+                        new Column("time over " + id, "{} times the time of " + id, row -> formatRatio(row, id))));
         for (SecondaryMetric metric : descriptor.getMetrics()) {
             created.add(new Column(metric.heading(), metric.phrase(), row -> formatMetric(row, metric)));
         }
@@ -150,10 +141,10 @@ public final class ScenarioTable {
                 : row.getLabel() + " in " + row.getDescriptor().getClassName();
     }
 
-    private String formatComparison(ResultRow row, String otherId, BinaryOperator<Estimate> compare, String unit) {
+    private String formatRatio(ResultRow row, String otherId) {
         return scenario.findRow(otherId)
                 .filter(other -> !other.equals(row))
-                .map(other -> compare.apply(row.getTime(), other.getTime()).format(unit))
+                .map(other -> row.getTime().divideBy(other.getTime()).format(""))
                 .orElse("");
     }
 

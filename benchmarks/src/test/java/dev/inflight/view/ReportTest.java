@@ -147,7 +147,7 @@ class ReportTest {
     }
 
     @Test
-    void showsCostAboveTheLowerBoundWithAnInterval() throws IOException {
+    void showsCostOverThePoolsWithAnInterval() throws IOException {
         JmhResults results = createResults(
                 selectRows(
                         Preset.DEFAULT,
@@ -159,7 +159,7 @@ class ReportTest {
                 Map.of());
 
         assertThat(ConsoleReport.render(results, Integer.MAX_VALUE))
-                .containsPattern("window +300 ns +0.3% +3.00 ± 0.02 +200 ns ± 1\n");
+                .containsPattern("window +300 ns +0.3% +3.00 ± 0.02\n");
     }
 
     @Test
