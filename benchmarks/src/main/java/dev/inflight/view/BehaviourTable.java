@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The traits that the contract tests verify for each contender. */
@@ -35,10 +34,8 @@ final class BehaviourTable {
                                 Arrays.stream(Trait.values()).map(trait -> formatCell(contender, trait)))
                         .toList())
                 .toList();
-        Map<Integer, String> anchors = IntStream.range(0, CONTENDERS.size())
-                .boxed()
-                .collect(Collectors.toMap(
-                        index -> index, index -> CONTENDERS.get(index).getId()));
+        Map<Integer, String> anchors =
+                CONTENDERS.stream().collect(Collectors.toMap(CONTENDERS::indexOf, Contender::getId));
         return List.of(
                 new Block.Paragraph("A test verifies every yes and every no. A yes means:"),
                 new Block.Bullets(Arrays.stream(Trait.values())

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.inflight.contender.Scheduling;
 import dev.inflight.page.Block;
+import dev.inflight.page.Text;
 import dev.inflight.result.JmhResults;
 import dev.inflight.run.Selection;
 import dev.inflight.suite.BenchmarkCase;
@@ -74,14 +75,11 @@ class ReportTest {
 
     @Test
     void showsAnOrderedOperatorsGainAtEveryLimit() {
-        List<List<String>> gains = MigrationAdvice.createGainTable(
-                        SuiteResults.of(released).getStrategyRankings())
-                .rows();
-
-        assertThat(gains).hasSize(2);
-        assertThat(gains.getFirst()).containsSubsequence("lognormal", "20", "400", "Reactor flatMapSequential");
-        assertThat(gains.getFirst().get(5)).startsWith("3.30× ± ");
-        assertThat(gains.getLast()).containsSubsequence("lognormal", "100", "window");
+        assertThat(Text.render(
+                        MigrationAdvice.createBlocks(SuiteResults.of(released).getStrategyRankings())))
+                .containsPattern("lognormal +3, 31 +20 +400 +3.\\d+× ± \\S+ +3.30× ± ")
+                .containsPattern("lognormal +3, 31 +100 .*× ± ")
+                .contains("Reactor flatMapSequential: Replace");
     }
 
     @Test
