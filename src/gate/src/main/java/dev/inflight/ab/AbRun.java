@@ -81,7 +81,9 @@ public record AbRun(
                     test.run(Math.max(2, arguments.options().getForkCount().orElse(DEFAULT_INITIAL_FORK_COUNT)));
             baseVariant.finishResultFile();
             nextVariant.finishResultFile();
-            return comparison;
+            return baseJar != null && baseJar.hasSameContents(nextJar)
+                    ? comparison.withWarning("the two jars have identical contents; check that each side was rebuilt")
+                    : comparison;
         }
     }
 

@@ -6,7 +6,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.jar.Attributes;
 import java.util.jar.JarFile;
 import java.util.jar.Manifest;
@@ -19,6 +22,7 @@ final class JmhJar {
     private static final String SUITE_MAIN = "dev.inflight.cli.Main";
 
     private final Path jar;
+    private final Map<String, Long> checksumsByEntry = new HashMap<>();
     private final List<String> launcher = new ArrayList<>();
 
     /** Another main class may ignore its arguments or do anything else, so JMH's own is called instead. */
@@ -27,13 +31,25 @@ final class JmhJar {
         if (!Files.isRegularFile(jar)) {
             throw new IllegalArgumentException(jar + ": no such file");
         }
-        String main = readMainClass();
+        String main;
+        try (JarFile file = new JarFile(jar.toFile())) {
+            Manifest manifest = Objects.requireNonNullElseGet(file.getManifest(), Manifest::new);
+            main = manifest.getMainAttributes().getValue(Attributes.Name.MAIN_CLASS);
+            file.stream().forEach(entry -> checksumsByEntry.put(entry.getName(), entry.getCrc()));
+        } catch (IOException e) {
+            throw new IllegalArgumentException(jar + ": not a jar (" + e.getMessage() + ")", e);
+        }
         launcher.addAll(List.of(java, "-D" + MachineLock.IGNORE_LOCK + "=true"));
         launcher.addAll(
-                main.equals(SUITE_MAIN) || main.equals(JMH_MAIN)
+                SUITE_MAIN.equals(main) || JMH_MAIN.equals(main)
                         ? List.of("-jar", jar.toString())
                         : List.of("-cp", jar.toString(), JMH_MAIN));
         launcher.addAll(jarOptions);
+    }
+
+    /** Ignores timestamps, which differ between two builds of the same sources. */
+    boolean hasSameContents(JmhJar other) {
+        return checksumsByEntry.equals(other.checksumsByEntry);
     }
 
     List<String> listBenchmarks(List<String> arguments) throws IOException, InterruptedException {
@@ -68,15 +84,5 @@ final class JmhJar {
         command.addAll(arguments);
         command.addAll(extraArguments);
         return JmhProcess.run(command, timeout);
-    }
-
-    private String readMainClass() {
-        try (JarFile file = new JarFile(jar.toFile())) {
-            Manifest manifest = file.getManifest();
-            String main = manifest == null ? null : manifest.getMainAttributes().getValue(Attributes.Name.MAIN_CLASS);
-            return main == null ? "" : main;
-        } catch (IOException e) {
-            throw new IllegalArgumentException(jar + ": not a jar (" + e.getMessage() + ")", e);
-        }
     }
 }

@@ -63,9 +63,24 @@ public record Comparison(
                         ? finding.markInconclusive("not confirmed on more forks")
                         : finding)
                 .toList();
+        return withFindings(marked, warning);
+    }
+
+    public Comparison withWarning(String warning) {
+        return withFindings(findings, warning);
+    }
+
+    private Comparison withFindings(List<Finding> newFindings, String warning) {
         List<String> allWarnings =
                 Stream.concat(Stream.of(warning), warnings.stream()).toList();
         return new Comparison(
-                baseName, newName, thresholdPercent, marked, failures, allWarnings, missingRowsPattern, ignoredMetrics);
+                baseName,
+                newName,
+                thresholdPercent,
+                newFindings,
+                failures,
+                allWarnings,
+                missingRowsPattern,
+                ignoredMetrics);
     }
 }

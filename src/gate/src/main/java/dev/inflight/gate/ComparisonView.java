@@ -1,20 +1,18 @@
 package dev.inflight.gate;
 
-import static dev.inflight.gate.Ratios.formatRatio;
+import static dev.inflight.page.Numbers.formatFactor;
 
 import dev.inflight.page.Block;
 import dev.inflight.page.Json;
 import dev.inflight.page.Numbers;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Renders a comparison as blocks or as JSON. */
-public final class ComparisonView {
+public final class ComparisonView extends VerdictView {
     public static final String DEFAULT_JAR = "target/benchmarks.jar";
 
     private static final List<String> HEADER =
@@ -23,39 +21,21 @@ public final class ComparisonView {
 
     private final Comparison comparison;
     private final String jar;
-    private final RowNames rowNames;
 
     /** The commands that rerun a row name {@code jar}. */
     public ComparisonView(Comparison comparison, String jar) {
+        super(HEADER, comparison.findings().stream().map(Finding::key).toList());
         this.comparison = comparison;
         this.jar = jar;
-        rowNames = new RowNames(comparison.findings().stream().map(Finding::key).toList());
     }
 
-    /** Collapses the unchanged rows. A table has every row that fails the gate, and others up to {@code rowLimit}. */
-    public List<Block> toBlocks(int rowLimit) {
-        List<Finding> unchanged = comparison.getFindings(Verdict.UNCHANGED);
-        List<Finding> others = comparison.findings().stream()
-                .filter(finding -> finding.verdict() != Verdict.UNCHANGED)
-                .toList();
-        List<Block> blocks = createDocument(createTable(others, rowLimit));
-        if (!unchanged.isEmpty()) {
-            String subject = unchanged.size() == 1 ? "1 row is" : Numbers.formatInteger(unchanged.size()) + " rows are";
-            blocks.add(new Block.Details(subject + " unchanged.", createTable(unchanged, rowLimit)));
-        }
-        return blocks;
-    }
-
-    /** Lists every row in one table. */
-    public List<Block> createExpandedBlocks() {
-        return createDocument(createTable(comparison.findings(), Integer.MAX_VALUE));
-    }
-
+    @Override
     public String toJson() {
         return Json.render(ComparisonJson.create(comparison, jar));
     }
 
-    private List<Block> createDocument(List<Block> table) {
+    @Override
+    protected List<Block> createDocument(List<Block> table) {
         List<Block> blocks = new ArrayList<>();
         blocks.add(createSummary());
         blocks.add(
@@ -89,7 +69,7 @@ public final class ComparisonView {
         String slowdowns = (unprovenRatios.length == 1
                         ? "1 row may be slower ("
                         : unprovenRatios.length + " rows may be slower (up to ")
-                + formatRatio(unprovenRatios[unprovenRatios.length - 1]) + ")";
+                + formatFactor(unprovenRatios[unprovenRatios.length - 1]) + ")";
         return new Block.Callout(
                 Block.Tone.DOUBTFUL,
                 comparison.getExitCode() == Comparison.PASSED
@@ -114,7 +94,7 @@ public final class ComparisonView {
                 rows.size() == 1
                         ? median + "."
                         : median + " in the median row and " + formatDetectable(noisiest) + " in the noisiest, "
-                                + rowNames.formatName(noisiest.key(), noisiest.metric()) + ".");
+                                + formatName(noisiest.key(), noisiest.metric()) + ".");
     }
 
     private static String formatDetectable(Finding finding) {
@@ -172,41 +152,24 @@ public final class ComparisonView {
         return advice;
     }
 
-    private List<Block> createTable(List<Finding> findings, int rowLimit) {
-        List<List<String>> rows = new ArrayList<>();
-        Map<Integer, Block.Tone> tones = new HashMap<>();
-        for (Finding finding : findings) {
-            if (finding.exitCode() != Comparison.PASSED) {
-                tones.put(rows.size(), finding.exitCode() == Comparison.FAILED ? Block.Tone.BAD : Block.Tone.DOUBTFUL);
-            } else if (rows.size() >= rowLimit) {
-                continue;
-            } else if (finding.verdict() == Verdict.IMPROVEMENT) {
-                tones.put(rows.size(), Block.Tone.GOOD);
-            }
-            rows.add(createCells(finding));
-        }
-        List<Block> blocks = new ArrayList<>();
-        if (!rows.isEmpty()) {
-            blocks.add(new Block.Table(HEADER, rows, tones));
-        }
-        if (rows.size() < findings.size()) {
-            blocks.add(new Block.Paragraph((findings.size() - rows.size()) + " more pass; --all lists them."));
-        }
-        return blocks;
+    @Override
+    protected List<TableRow> createRows() {
+        return comparison.findings().stream().map(this::createRow).toList();
     }
 
-    private List<String> createCells(Finding finding) {
+    private TableRow createRow(Finding finding) {
         Finding.Estimate estimate = finding.estimate();
         Finding.Scores scores = finding.scores();
-        return List.of(
-                rowNames.formatName(finding.key(), finding.metric()),
+        List<String> cells = List.of(
+                formatName(finding.key(), finding.metric()),
                 finding.verdict().getId(),
-                formatRatio(estimate.ratio()),
+                formatFactor(estimate.ratio()),
                 Double.isNaN(estimate.low())
                         ? ""
                         : Numbers.formatRatio(estimate.low()) + " to " + Numbers.formatRatio(estimate.high()),
                 scores.scale().formatScore(scores.base()),
                 scores.scale().formatScore(scores.next()),
                 finding.note());
+        return new TableRow(cells, finding.verdict(), finding.exitCode(), finding.verdict() == Verdict.UNCHANGED, "");
     }
 }

@@ -1,6 +1,7 @@
 package dev.inflight.gate;
 
 import dev.inflight.jmh.CpuCalibration;
+import dev.inflight.page.Numbers;
 import dev.inflight.result.JmhResults;
 import java.util.Arrays;
 import java.util.List;
@@ -60,7 +61,7 @@ final class DriftCorrection {
         if (Math.abs(calibrationLogRatio) < WARNING_LOG_RATIO) {
             return Optional.empty();
         }
-        return Optional.of("the CPU calibration took " + Ratios.formatRatio(Math.exp(calibrationLogRatio))
+        return Optional.of("the CPU calibration took " + Numbers.formatFactor(Math.exp(calibrationLogRatio))
                 + " as long in NEW as in BASE, which can " + (calibrationLogRatio > 0 ? "mimic" : "hide")
                 + " a slowdown; ab avoids this by interleaving the forks");
     }

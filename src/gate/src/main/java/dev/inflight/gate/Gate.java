@@ -2,6 +2,7 @@ package dev.inflight.gate;
 
 import dev.inflight.result.HomeDirectoryRedactor;
 import dev.inflight.result.JmhResults;
+import dev.inflight.result.Key;
 import dev.inflight.result.Row;
 import dev.inflight.result.RunRecord;
 import java.util.ArrayList;
@@ -28,7 +29,7 @@ public record Gate(Threshold threshold, List<Pattern> allowedMissing, List<Metri
      * @throws IllegalArgumentException if both sides have rows but none in common, and no failure explains that
      */
     public Comparison compare(JmhResults base, JmhResults next) {
-        RowMatcher matcher = new RowMatcher(base, next, allowedMissing, metrics);
+        RowMatcher matcher = new RowMatcher(base, next, this);
         List<String> warnings = new ArrayList<>(describeProblems("BASE", base.getFailures()));
         if (!matcher.hasCommonRow()
                 && base.describeGaps().isEmpty()
@@ -38,6 +39,10 @@ public record Gate(Threshold threshold, List<Pattern> allowedMissing, List<Metri
                         + " have no benchmark, mode, threads and parameters in common");
             }
             warnings.add("BASE has none of these benchmarks, so nothing was compared");
+        }
+        if (base.findCommit().isPresent() && base.findCommit().equals(next.findCommit())) {
+            warnings.add(
+                    "BASE and NEW record the same commit, " + base.findCommit().get());
         }
         checkMetrics(base, next);
         DriftCorrection drift = new DriftCorrection(base, next, matcher.getPairs());
@@ -76,6 +81,18 @@ public record Gate(Threshold threshold, List<Pattern> allowedMissing, List<Metri
                     Stream.concat(base.rows().stream(), next.rows().stream()).toList();
             metrics.forEach(metric -> metric.checkPresent(rows));
         }
+    }
+
+    /** Whether {@code allowedMissing} matches. It does not apply to an incomplete run, in which the row may have crashed. */
+    public boolean allowsMissing(Key key, MetricSpec metric) {
+        return allowedMissing.stream()
+                .anyMatch(pattern -> pattern.matcher(key.benchmark()).find()
+                        || pattern.matcher(formatRowName(key, metric)).find());
+    }
+
+    static String formatRowName(Key key, MetricSpec metric) {
+        return key.benchmark() + " " + key.getVariant()
+                + (metric.equals(MetricSpec.PRIMARY) ? "" : " " + metric.name());
     }
 
     private static String describeResults(JmhResults results) {

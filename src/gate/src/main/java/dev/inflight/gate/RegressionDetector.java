@@ -1,5 +1,6 @@
 package dev.inflight.gate;
 
+import dev.inflight.page.Numbers;
 import dev.inflight.result.TQuantileCache;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -126,7 +127,7 @@ final class RegressionDetector {
         String note = meanIsSignificant
                 ? ""
                 : "the best iterations' ratio is "
-                        + Ratios.formatRatio(Math.exp(test.pair().best().logRatio()));
+                        + Numbers.formatFactor(Math.exp(test.pair().best().logRatio()));
         Finding.Estimate estimate = createEstimate(test, rowCount);
         return direction > 0
                 ? createFinding(test.pair(), estimate, Verdict.REGRESSION, note, Comparison.FAILED)
@@ -206,14 +207,15 @@ final class RegressionDetector {
                 && threshold.isReachedBy(sustainedLogRatio);
         List<String> notes = new ArrayList<>();
         if (overridden || exitCode == Comparison.INCONCLUSIVE) {
-            notes.add("may be much slower");
+            boolean large = overridden || pair.mean().logRatio() >= SUSPECT_LOG_RATIO;
+            notes.add(large ? "may be much slower" : "may be slower");
         }
         if (!note.isEmpty()) {
             notes.add(note);
         }
         double logDrift = drift.getLogDrift(pair);
         if (isCorrected(pair.mean(), logDrift) || isCorrected(pair.best(), logDrift)) {
-            notes.add("tested after correcting for machine drift of " + Ratios.formatRatio(Math.exp(logDrift)));
+            notes.add("tested after correcting for machine drift of " + Numbers.formatFactor(Math.exp(logDrift)));
         }
         if (pair.scale().twoSided() && verdict != Verdict.UNCHANGED) {
             notes.add("either direction counts as worse without :lower or :higher");

@@ -15,7 +15,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BinaryOperator;
-import java.util.regex.Pattern;
 
 /** Partitions the metrics of two results into pairs that can be tested, and findings on the others. */
 final class RowMatcher {
@@ -23,8 +22,8 @@ final class RowMatcher {
     private static final Comparator<IgnoredMetric> BY_MAGNITUDE =
             Comparator.comparingDouble(IgnoredMetric::getMagnitude);
 
-    private final List<Pattern> allowedMissing;
-    private final List<MetricSpec> requestedMetrics;
+    private final Gate gate;
+    private final boolean isNewComplete;
     private final List<MetricPair> pairs = new ArrayList<>();
     private final List<Finding> unpairedFindings = new ArrayList<>();
     private final Map<String, String> warningsByTopic = new LinkedHashMap<>();
@@ -33,9 +32,9 @@ final class RowMatcher {
     private final Set<String> missingRowPatterns = new LinkedHashSet<>();
     private final boolean hasCommonRow;
 
-    RowMatcher(JmhResults base, JmhResults next, List<Pattern> allowedMissing, List<MetricSpec> requestedMetrics) {
-        this.allowedMissing = allowedMissing;
-        this.requestedMetrics = requestedMetrics;
+    RowMatcher(JmhResults base, JmhResults next, Gate gate) {
+        this.gate = gate;
+        isNewComplete = next.describeGaps().isEmpty();
         Map<Key, Row> unmatched = new LinkedHashMap<>();
         for (Row row : next.rows()) {
             unmatched.put(row.key(), row);
@@ -82,7 +81,7 @@ final class RowMatcher {
     }
 
     private void pairRows(Row base, Row next) {
-        Collection<MetricSpec> specs = MetricSpec.listForRows(List.of(base, next), requestedMetrics);
+        Collection<MetricSpec> specs = MetricSpec.listForRows(List.of(base, next), gate.metrics());
         specs.forEach(spec -> pairMetrics(spec, base, next));
         base.secondary().forEach((name, baseMetric) -> {
             Metric newMetric = next.secondary().get(name);
@@ -110,7 +109,7 @@ final class RowMatcher {
     private void pairMetrics(MetricSpec spec, Row base, Row next) {
         Metric baseMetric = spec.findMetric(base).orElse(null);
         Metric newMetric = spec.findMetric(next).orElse(null);
-        boolean requested = requestedMetrics.contains(spec);
+        boolean requested = gate.metrics().contains(spec);
         if (baseMetric != null && newMetric != null) {
             pairs.add(MetricPair.create(base.key(), spec, baseMetric, newMetric));
         } else if (baseMetric != null && spec.kind() == MetricSpec.Kind.BYTES && !requested) {
@@ -123,12 +122,9 @@ final class RowMatcher {
     }
 
     private void recordMissing(Key key, MetricSpec spec, Metric base) {
-        String rowName =
-                key.benchmark() + " " + key.getVariant() + (spec.equals(MetricSpec.PRIMARY) ? "" : " " + spec.name());
-        boolean allowed = allowedMissing.stream()
-                .anyMatch(pattern -> pattern.matcher(key.benchmark()).find()
-                        || pattern.matcher(rowName).find());
-        missingRowPatterns.add(Key.toRegex(newBenchmarks.contains(key.benchmark()) ? rowName : key.benchmark()));
+        boolean allowed = isNewComplete && gate.allowsMissing(key, spec);
+        missingRowPatterns.add(
+                Key.toRegex(newBenchmarks.contains(key.benchmark()) ? Gate.formatRowName(key, spec) : key.benchmark()));
         unpairedFindings.add(new Finding(
                 key,
                 spec,

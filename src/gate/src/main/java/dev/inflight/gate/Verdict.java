@@ -14,7 +14,7 @@ public enum Verdict {
     UNCHANGED,
     IMPROVEMENT,
     ADDED,
-    /** In a trend only: the latest result does not have the row. */
+    /** In a trend only: the row is absent, and that was accepted or is not new. */
     REMOVED;
 
     public String getId() {

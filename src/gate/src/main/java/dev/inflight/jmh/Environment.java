@@ -5,8 +5,10 @@ import java.io.InputStream;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.LocalDate;
+import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -26,7 +28,9 @@ public final class Environment {
 
     public static Map<String, String> describeMachine(String jdkVersion) throws IOException {
         Map<String, String> properties = new LinkedHashMap<>();
-        properties.put("date", LocalDate.now(ZoneOffset.UTC).toString());
+        OffsetDateTime now = OffsetDateTime.now(ZoneOffset.UTC).truncatedTo(ChronoUnit.SECONDS);
+        properties.put("date", now.toLocalDate().toString());
+        properties.put("time", DateTimeFormatter.ISO_TIME.format(now));
         properties.put("cpu", readCpuModel());
         properties.put("cores", String.valueOf(Runtime.getRuntime().availableProcessors()));
         properties.put("os", System.getProperty("os.name") + " " + System.getProperty("os.arch"));

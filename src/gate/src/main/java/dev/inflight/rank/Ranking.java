@@ -97,7 +97,7 @@ final class Ranking {
     }
 
     private String formatRatio(Row row) {
-        return Numbers.formatRatio(
-                        row.primary().getNanosPerOp() / best.primary().getNanosPerOp()) + "×";
+        return Numbers.formatFactor(
+                row.primary().getNanosPerOp() / best.primary().getNanosPerOp());
     }
 }

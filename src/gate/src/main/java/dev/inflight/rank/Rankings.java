@@ -19,15 +19,28 @@ public final class Rankings {
 
     private Rankings() {}
 
-    /** A section for each {@link ClassGroup}, in which only rows with the same workload are ranked. */
     public static List<Block> of(List<Row> rows) {
+        return of(rows, "");
+    }
+
+    /**
+     * A section for each {@link ClassGroup}, in which only rows with the same workload are ranked.
+     *
+     * @param competitors the value of {@code --competitors}, or empty
+     */
+    public static List<Block> of(List<Row> rows, String competitors) {
+        if (!List.of("", BenchmarkGroup.METHOD).contains(competitors)
+                && rows.stream().noneMatch(row -> row.key().params().containsKey(competitors))) {
+            throw new IllegalArgumentException(
+                    "--competitors must be method or a parameter's name, but was '" + competitors + "'");
+        }
         List<Block> blocks = new ArrayList<>();
         for (ClassGroup classes : ClassGroup.groupRows(rows)) {
             blocks.add(new Block.Heading(2, classes.getTitle()));
             listCaveats(classes).forEach(caveat -> blocks.add(new Block.Paragraph(caveat)));
             for (List<Row> modeRows :
                     groupBy(classes.getRows(), row -> row.key().mode()).values()) {
-                blocks.addAll(createBlocks(new BenchmarkGroup(classes, modeRows)));
+                blocks.addAll(createBlocks(new BenchmarkGroup(classes, modeRows, competitors)));
             }
         }
         if (rows.stream().anyMatch(row -> ForkStatistics.estimate(row).isPresent())) {
@@ -65,6 +78,12 @@ public final class Rankings {
     private static List<Block> createBlocks(BenchmarkGroup group) {
         List<Block> blocks = new ArrayList<>(List.of(new Block.Heading(3, group.getTitle())));
         group.findAxisParameter().ifPresent(parameter -> blocks.addAll(CostCurves.createCharts(group, parameter)));
+        if (!group.getSharedParameters().isEmpty()) {
+            blocks.addAll(ScoreMatrix.createBlocks(group));
+        }
+        if (!group.isRankable()) {
+            return blocks;
+        }
         List<Row> unrankedRows = new ArrayList<>();
         Map<String, List<Row>> rowsByWorkload = groupBy(group.getRows(), group::getWorkload);
         rowsByWorkload.forEach((workload, contenders) -> {

@@ -23,7 +23,7 @@ final class ScoreBars {
         ScoreUnit unit = ScoreUnit.chooseUnit(rows);
         List<Block.Column> columns = List.of(
                 new Block.Column("benchmark"),
-                new Block.Column(unit.isThroughput() ? "higher is better" : "lower is better"),
+                new Block.Column(unit.describeDirection()),
                 new Block.Column("±", "± {}"),
                 new Block.Column("time over top row", "{} the time of the top row"),
                 new Block.Column("B/op", "{} B/op"),
@@ -31,7 +31,7 @@ final class ScoreBars {
         List<Block.Bar> bars = rows.stream()
                 .map(row -> createBar(row, getLabel.apply(row), unit, getAnnotation.apply(row)))
                 .toList();
-        Block chart = new Block.Bars(columns, bars, Double.NaN, "");
+        Block chart = new Block.Bars(columns, bars, Double.NaN, "", unit.isThroughput());
         List<List<String>> members = new ArrayList<>();
         rows.forEach(row -> row.getMembers()
                 .forEach((name, metric) -> members.add(List.of(
@@ -45,10 +45,7 @@ final class ScoreBars {
 
     private static Block.Bar createBar(Row row, String label, ScoreUnit unit, Annotation annotation) {
         double score = unit.convertScore(row.primary());
-        double margin = score
-                * ForkStatistics.estimate(row)
-                        .map(ForkStatistics::relativeMargin)
-                        .orElse(Double.NaN);
+        double margin = getMargin(row, unit);
         List<String> cells = List.of(
                 label,
                 Numbers.formatFigure(score) + " " + unit.name(),
@@ -59,6 +56,20 @@ final class ScoreBars {
                         .orElse(""),
                 Objects.requireNonNullElse(row.defect(), annotation.note()));
         return new Block.Bar(cells, Double.isFinite(score) ? score : 0, margin, annotation.emphasized());
+    }
+
+    /** The score and its 95% margin without a unit, or else why the row has no score. */
+    static String formatScore(Row row, ScoreUnit unit) {
+        String margin = formatMargin(getMargin(row, unit));
+        String score = Numbers.formatFigure(unit.convertScore(row.primary()));
+        return Objects.requireNonNullElse(row.defect(), margin.isEmpty() ? score : score + " ± " + margin);
+    }
+
+    private static double getMargin(Row row, ScoreUnit unit) {
+        return unit.convertScore(row.primary())
+                * ForkStatistics.estimate(row)
+                        .map(ForkStatistics::relativeMargin)
+                        .orElse(Double.NaN);
     }
 
     private static String formatMargin(double margin) {

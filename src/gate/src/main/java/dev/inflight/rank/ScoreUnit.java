@@ -32,6 +32,10 @@ record ScoreUnit(String name, double nanos, boolean isThroughput) {
         return chooseShortest(rows, false);
     }
 
+    String describeDirection() {
+        return isThroughput ? "higher is better" : "lower is better";
+    }
+
     double convertScore(Metric metric) {
         return isThroughput ? nanos / metric.getNanosPerOp() : metric.getNanosPerOp() / nanos;
     }

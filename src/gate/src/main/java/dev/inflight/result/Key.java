@@ -15,6 +15,10 @@ public record Key(String benchmark, String mode, int threads, SortedMap<String, 
         this(benchmark, mode, threads, params, 1);
     }
 
+    Key withOccurrence(int number) {
+        return new Key(benchmark, mode, threads, params, number);
+    }
+
     /** The benchmark's class, with its package. */
     public String getClassName() {
         return benchmark.substring(0, Math.max(0, benchmark.lastIndexOf('.')));

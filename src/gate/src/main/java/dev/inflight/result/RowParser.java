@@ -14,6 +14,8 @@ import tools.jackson.databind.JsonNode;
 
 /** Parses one JSON entry, as any JMH version writes it. */
 final class RowParser {
+    static final String INVALID_SCORE = "has a score that is not a positive number";
+
     private static final List<String> SETTINGS = List.of(
             "jdkVersion",
             "vmName",
@@ -39,15 +41,17 @@ final class RowParser {
         if (!entry.path("benchmark").isString() || !entry.path("primaryMetric").isObject()) {
             throw new IllegalArgumentException("not a JMH result: an entry has no benchmark or no primaryMetric");
         }
-        SortedMap<String, String> params = new TreeMap<>();
-        entry.path("params")
-                .properties()
-                .forEach(param -> params.put(param.getKey(), param.getValue().asString("")));
         return new Key(
                 entry.path("benchmark").asString(""),
                 entry.path("mode").asString(""),
                 entry.path("threads").asInt(1),
-                params);
+                parseParameters(entry.path("params")));
+    }
+
+    static SortedMap<String, String> parseParameters(JsonNode object) {
+        SortedMap<String, String> params = new TreeMap<>();
+        object.forEachEntry((name, value) -> params.put(name, value.asString("")));
+        return params;
     }
 
     static Row parseRow(Key key, JsonNode entry) {
@@ -157,11 +161,11 @@ final class RowParser {
         }
         boolean usable =
                 Double.isFinite(primary.score()) && primary.forkBests().size() == forks.size() && primary.isPositive();
-        return usable ? null : "has a score that is not a positive number";
+        return usable ? null : INVALID_SCORE;
     }
 
     /** JMH writes what is not finite as a string, and some converters quote every number. */
-    private static double parseNumber(JsonNode node) {
+    static double parseNumber(JsonNode node) {
         return node.isNumber() || node.isString() ? node.asDouble(Double.NaN) : Double.NaN;
     }
 

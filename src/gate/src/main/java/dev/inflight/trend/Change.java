@@ -1,22 +1,20 @@
 package dev.inflight.trend;
 
-/** A change of cost in a series. Each {@code ratio} is the cost after it over the cost before it. */
-sealed interface Change {
-    /** The index of the first result that shows the change. */
-    int runIndex();
-
-    double ratio();
-
-    /** A change point. */
-    record Step(int runIndex, double ratio) implements Change {}
-
-    /** A gradual change from the result at {@code runIndex} to that at {@code lastRunIndex}. */
-    record Drift(int runIndex, int lastRunIndex, double ratio) implements Change {
-        double getRatioPerResult() {
-            return Math.pow(ratio, 1.0 / (lastRunIndex - runIndex));
-        }
+/**
+ * A change of cost in a series. A step lies in one of the results from {@code firstRun} to {@code lastRun}, which differ
+ * if the series has a gap there. A drift or an outlier spans them.
+ *
+ * @param ratio the cost after it over the cost before it
+ */
+record Change(Kind kind, int firstRun, int lastRun, double ratio) {
+    enum Kind {
+        STEP,
+        DRIFT,
+        /** It is outside the levels before and after it, and is excluded from the fit. */
+        OUTLIER
     }
 
-    /** One result that is outside the levels before and after it, and is excluded from the fit. */
-    record Outlier(int runIndex, double ratio) implements Change {}
+    double getRatioPerResult() {
+        return Math.pow(ratio, 1.0 / (lastRun - firstRun));
+    }
 }

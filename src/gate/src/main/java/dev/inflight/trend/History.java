@@ -3,28 +3,35 @@ package dev.inflight.trend;
 import dev.inflight.gate.CostScale;
 import dev.inflight.gate.ForkSample;
 import dev.inflight.gate.MetricSpec;
+import dev.inflight.result.DataJs;
+import dev.inflight.result.HomeDirectoryRedactor;
 import dev.inflight.result.JmhResults;
 import dev.inflight.result.Key;
 import dev.inflight.result.Metric;
 import dev.inflight.result.Row;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /** A sequence of JMH results, oldest first, as one series for each metric of each row. */
 public final class History {
-    /** The segmentation takes quadratic time in the number of results. */
-    private static final int MAX_RESULT_COUNT = 2000;
+    public static final int MAX_RESULT_COUNT = 20_000;
 
-    private static final List<String> MACHINE_PROPERTIES = List.of("cpu", "cores", "os");
-    private static final List<String> JDK_SETTINGS = List.of("jdkVersion", "vmName");
+    private static final List<String> ENVIRONMENT_PROPERTIES =
+            List.of("cpu", "cores", "os", "jdkVersion", "vmName", "jdk");
 
     /**
-     * One result.
+     * One result. An unreadable one is a gap in every series.
      *
      * @param commit the recorded commit, or else the file's name without {@code .json}
      * @param environmentChanges how its machine and JDK differ from the previous results'
@@ -35,52 +42,81 @@ public final class History {
 
     private final List<Run> runs = new ArrayList<>();
     private final List<String> warnings = new ArrayList<>();
-    private final Map<SeriesId, Map<Integer, Metric>> metricsByRunIndex = new LinkedHashMap<>();
+    private final Map<SeriesId, NavigableMap<Integer, Metric>> metricsByRunIndex = new LinkedHashMap<>();
     private final Map<String, String> currentEnvironment = new HashMap<>();
     private final List<MetricSpec> requestedMetrics;
-    /** The latest version of each row, against which the names of {@code requestedMetrics} are checked. */
-    private final Map<Key, Row> latestRows = new HashMap<>();
+    /** The indexes of the readable results. Only a data.js can have a suite with a name. */
+    private final Map<String, NavigableSet<Integer>> runIndexesBySuite = new HashMap<>();
 
-    private List<String> latestProblems = List.of();
+    private List<Row> latestRows = List.of();
+    private boolean latestComplete;
 
     History(List<MetricSpec> requestedMetrics) {
         this.requestedMetrics = requestedMetrics;
     }
 
     /**
-     * Reads the files, and retains only the metrics to analyse.
+     * Reads JMH results or one data.js, and retains only the metrics to analyse.
      *
      * @throws IllegalArgumentException naming the file and the cause
      */
     public static History read(List<Path> paths, List<MetricSpec> requestedMetrics) {
-        if (paths.size() < 2 || paths.size() > MAX_RESULT_COUNT) {
-            throw new IllegalArgumentException(
-                    "trend needs 2 to " + MAX_RESULT_COUNT + " results, oldest first, but got " + paths.size());
-        }
         History history = new History(requestedMetrics);
+        if (paths.size() == 1) {
+            List<JmhResults> results = DataJs.readResults(paths.getFirst(), history.warnings::add);
+            checkCount(results.size());
+            results.forEach(result -> history.addResults(result, ""));
+        } else {
+            checkCount(paths.size());
+            history.addFiles(ResultOrder.sortPaths(paths, history.warnings::add));
+        }
+        requestedMetrics.stream()
+                .filter(metric -> history.metricsByRunIndex.keySet().stream()
+                        .noneMatch(id -> id.metric().equals(metric)))
+                .forEach(metric -> metric.checkPresent(history.latestRows));
+        return history;
+    }
+
+    private static void checkCount(int resultCount) {
+        if (resultCount < 2 || resultCount > MAX_RESULT_COUNT) {
+            throw new IllegalArgumentException("trend needs 2 to 20,000 results, but got " + resultCount);
+        }
+    }
+
+    private void addFiles(List<Path> paths) {
         // One directory per commit, each with a results.json, needs the whole path to tell them apart.
         boolean hasUniqueFileNames =
                 paths.stream().map(Path::getFileName).distinct().count() == paths.size();
         for (Path path : paths) {
-            JmhResults results = JmhResults.read(path);
-            String name = hasUniqueFileNames ? results.name().replaceFirst(".*[/\\\\]", "") : results.name();
-            history.addResults(results, name.replaceFirst("\\.json$", ""));
+            String file = HomeDirectoryRedactor.redact(path.toString());
+            String name = (hasUniqueFileNames ? file.replaceFirst(".*[/\\\\]", "") : file).replaceFirst("\\.json$", "");
+            try {
+                addResults(JmhResults.read(path), name);
+            } catch (IllegalArgumentException e) {
+                boolean isLatest = runs.size() == paths.size() - 1;
+                boolean leavesOneResult = runs.size() == paths.size() - 2 && runIndexesBySuite.isEmpty();
+                if (isLatest || leavesOneResult || !Files.exists(path)) {
+                    throw e;
+                }
+                warnings.add("skipped " + HomeDirectoryRedactor.redact(String.valueOf(e.getMessage())));
+                runs.add(new Run(name, file, List.of()));
+            }
         }
-        List<Row> rows = List.copyOf(history.latestRows.values());
-        requestedMetrics.forEach(metric -> metric.checkPresent(rows));
-        return history;
     }
 
     void addResults(JmhResults results, String defaultCommit) {
         int runIndex = runs.size();
         runs.add(new Run(results.findCommit().orElse(defaultCommit), results.name(), updateEnvironment(results)));
-        latestProblems = new ArrayList<>(results.describeGaps());
+        Stream.concat(Stream.of(""), results.rows().stream().map(row -> DataJs.getSuite(row.key())))
+                .forEach(suite -> runIndexesBySuite
+                        .computeIfAbsent(suite, _ -> new TreeSet<>())
+                        .add(runIndex));
+        List<String> problems = new ArrayList<>(results.describeGaps());
         for (Row row : results.rows()) {
             if (row.defect() != null) {
-                latestProblems.add(row.key() + " " + row.defect() + ", and is ignored");
+                problems.add(row.key() + " " + row.defect());
                 continue;
             }
-            latestRows.put(row.key(), row);
             for (MetricSpec spec : MetricSpec.listForRows(List.of(row), requestedMetrics)) {
                 spec.findMetric(row)
                         .ifPresent(metric -> metricsByRunIndex
@@ -88,12 +124,14 @@ public final class History {
                                 .put(runIndex, metric));
             }
         }
-        latestProblems.forEach(problem -> warnings.add("in " + results.name() + ", " + problem));
+        problems.forEach(problem -> warnings.add("in " + results.name() + ", " + problem));
+        latestRows = results.rows();
+        latestComplete = problems.isEmpty();
     }
 
-    /** Why the latest result is incomplete; empty if it is complete. */
-    List<String> getLatestProblems() {
-        return latestProblems;
+    /** Whether the latest run finished, with no failed benchmark and no defective row. */
+    boolean isLatestComplete() {
+        return latestComplete;
     }
 
     List<Run> getRuns() {
@@ -110,38 +148,36 @@ public final class History {
                 .toList();
     }
 
-    private static Series createSeries(SeriesId id, Map<Integer, Metric> metrics) {
+    private Series createSeries(SeriesId id, NavigableMap<Integer, Metric> metrics) {
         CostScale scale = CostScale.create(id.metric(), List.copyOf(metrics.values()));
         List<Series.Point> points = new ArrayList<>();
-        metrics.forEach((runIndex, metric) -> {
-            ForkSample sample = ForkSample.ofMeans(metric, scale);
-            points.add(new Series.Point(runIndex, sample.mean(), sample.variance() / sample.forkCount()));
-        });
-        return new Series(id.key(), id.metric(), scale, points);
+        int forkCount = 0;
+        for (Map.Entry<Integer, Metric> entry : metrics.entrySet()) {
+            ForkSample sample = ForkSample.ofMeans(entry.getValue(), scale);
+            forkCount = sample.forkCount();
+            points.add(new Series.Point(entry.getKey(), sample.mean(), sample.variance() / forkCount, 0));
+        }
+        Integer nextRun = Objects.requireNonNull(runIndexesBySuite.get(DataJs.getSuite(id.key())))
+                .higher(metrics.lastKey());
+        Series.Presence presence = nextRun == null
+                ? Series.Presence.PRESENT
+                : nextRun == runs.size() - 1 ? Series.Presence.LOST : Series.Presence.ABSENT;
+        return new Series(id.key(), id.metric(), scale, points, forkCount > 1, presence);
     }
 
     /** A property that a result does not record is assumed not to have changed. */
     private List<String> updateEnvironment(JmhResults results) {
-        List<String> changes = new ArrayList<>();
-        updateProperties(MACHINE_PROPERTIES, results.getEnvironment(), changes);
-        int machineChangeCount = changes.size();
-        updateProperties(JDK_SETTINGS, results.getSettings(), changes);
-        // The run record's JDK has the build number too, and would repeat a change of the version.
-        updateProperties(
-                List.of("jdk"),
-                results.getEnvironment(),
-                changes.size() == machineChangeCount ? changes : new ArrayList<>());
-        return changes;
-    }
-
-    private void updateProperties(List<String> names, Map<String, String> values, List<String> changes) {
-        for (String name : names) {
+        Map<String, String> values = new HashMap<>(results.getEnvironment());
+        values.putAll(results.getSettings());
+        Map<String, String> changesBySubject = new LinkedHashMap<>();
+        for (String name : ENVIRONMENT_PROPERTIES) {
             String value = values.get(name);
             String previous = value == null ? null : currentEnvironment.put(name, value);
             if (previous != null && !previous.equals(value)) {
-                String subject = MACHINE_PROPERTIES.contains(name) ? "the machine's " + name : "the JDK";
-                changes.add(subject + " changed from " + previous + " to " + value);
+                String subject = name.startsWith("jdk") || name.equals("vmName") ? "the JDK" : "the machine's " + name;
+                changesBySubject.putIfAbsent(subject, subject + " changed from " + previous + " to " + value);
             }
         }
+        return List.copyOf(changesBySubject.values());
     }
 }

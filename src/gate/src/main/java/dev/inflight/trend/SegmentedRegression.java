@@ -1,7 +1,9 @@
 package dev.inflight.trend;
 
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.SequencedSet;
 
 /**
  * Partitions a series into constant and linear segments by optimal partitioning (Jackson et al., 2005): dynamic
@@ -11,6 +13,9 @@ import java.util.List;
 final class SegmentedRegression {
     /** A line through fewer points would also fit a step. */
     private static final int MIN_SLOPED_POINT_COUNT = 5;
+
+    /** Limiting the starts that are tried for a segment makes the time linear, and is exact up to this many points. */
+    private static final int MAX_CANDIDATE_COUNT = 200;
 
     private final List<Series.Point> points;
     /** Subtracted from each log cost, to limit cancellation in the sums. */
@@ -51,9 +56,12 @@ final class SegmentedRegression {
         int count = points.size();
         double[] minCosts = new double[count + 1];
         int[] starts = new int[count + 1];
+        // In the order in which they were added or last optimal.
+        SequencedSet<Integer> candidates = new LinkedHashSet<>();
         for (int end = 1; end <= count; end++) {
+            candidates.addLast(end - 1);
             minCosts[end] = Double.POSITIVE_INFINITY;
-            for (int start = 0; start < end; start++) {
+            for (int start : candidates) {
                 // The sum of w·y² is the same for every partition, so only the explained part is counted.
                 double wy = sumWy[end] - sumWy[start];
                 double explained =
@@ -63,6 +71,10 @@ final class SegmentedRegression {
                     minCosts[end] = cost;
                     starts[end] = start;
                 }
+            }
+            candidates.addLast(starts[end]);
+            if (candidates.size() > MAX_CANDIDATE_COUNT) {
+                candidates.removeFirst();
             }
         }
         List<Segment> segments = new ArrayList<>();

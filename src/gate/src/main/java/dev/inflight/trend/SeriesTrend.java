@@ -1,24 +1,22 @@
 package dev.inflight.trend;
 
 import dev.inflight.gate.Verdict;
-import java.util.List;
 
 /**
- * The analysis of one series.
+ * The verdict on one series.
  *
- * @param changes in the order of the results
+ * @param baseLogCost the level that the latest one was compared with; NaN if there was no comparison
  */
-record SeriesTrend(Series series, List<Segment> segments, List<Change> changes, Verdict verdict) {
-    double getFirstLogCost() {
-        return segments.getFirst().getLogCost(segments.getFirst().firstRun());
+record SeriesTrend(SeriesFit fit, Verdict verdict, double baseLogCost) {
+    Series getSeries() {
+        return fit.series();
     }
 
-    double getLatestLogCost() {
-        return segments.getLast().getLogCost(segments.getLast().lastRun());
-    }
-
-    /** The latest level over the first; NaN for a single point. */
     double getRatio() {
-        return series.points().size() < 2 ? Double.NaN : Math.exp(getLatestLogCost() - getFirstLogCost());
+        return Math.exp(fit.getLatestLogCost() - baseLogCost);
+    }
+
+    boolean isFailing() {
+        return verdict == Verdict.REGRESSION || verdict == Verdict.MISSING;
     }
 }

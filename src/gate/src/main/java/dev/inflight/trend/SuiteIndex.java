@@ -17,7 +17,6 @@ final class SuiteIndex {
 
     private SuiteIndex() {}
 
-    /** {@code rows} is not empty. */
     static Series computeSeries(List<Series> rows, int runCount) {
         List<Series.Point> points = new ArrayList<>();
         double[] logIndexes = new double[runCount];
@@ -47,9 +46,13 @@ final class SuiteIndex {
             double previousLogIndex = run == 0 ? 0 : logIndexes[run - 1];
             logIndexes[run] = linkedCount == 0 ? previousLogIndex : sum / linkedCount;
             if (rowCount > 0) {
-                points.add(new Series.Point(run, logIndexes[run], varianceSum / rowCount / rowCount));
+                points.add(new Series.Point(run, logIndexes[run], varianceSum / rowCount / rowCount, 0));
             }
         }
-        return new Series(KEY, MetricSpec.PRIMARY, SCALE, points);
+        if (points.isEmpty()) {
+            points.add(new Series.Point(0, 0, 0, 0));
+        }
+        boolean hasForks = rows.stream().allMatch(Series::hasForks);
+        return new Series(KEY, MetricSpec.PRIMARY, SCALE, points, hasForks, Series.Presence.PRESENT);
     }
 }

@@ -1,6 +1,7 @@
 package dev.inflight.trend;
 
 import dev.inflight.gate.Comparison;
+import dev.inflight.gate.Gate;
 import dev.inflight.gate.MetricSpec;
 import dev.inflight.gate.Threshold;
 import dev.inflight.gate.VarianceEstimate;
@@ -11,77 +12,76 @@ import java.util.stream.IntStream;
 
 /** The analysis of a {@link History}. */
 public final class Trend {
-    private static final Comparator<SeriesTrend> WORST_FIRST =
+    public static final int DEFAULT_WINDOW = 5;
+
+    static final Comparator<SeriesTrend> WORST_FIRST =
             Comparator.comparing(SeriesTrend::verdict).thenComparing(SeriesTrend::getRatio, Comparator.reverseOrder());
 
+    /** For all series together (Bonferroni). */
+    private static final double ALPHA = 0.015;
+
     private final History history;
-    private final Threshold threshold;
+    private final Gate gate;
+    private final NewChangeDetector detector;
     private final List<SeriesTrend> rows;
     private final SeriesTrend geometricMean;
-
-    private Trend(History history, Threshold threshold, List<SeriesTrend> rows, SeriesTrend geometricMean) {
-        this.history = history;
-        this.threshold = threshold;
-        this.rows = rows;
-        this.geometricMean = geometricMean;
-    }
 
     /**
      * Analyses every series, and the geometric mean of the rows that the latest result has.
      *
-     * @throws IllegalArgumentException if no row of the latest result is in an earlier one
+     * @throws IllegalArgumentException if the latest result has lost all rows, and neither a failure nor {@code gate}
+     *     explains that
      */
-    public static Trend analyze(History history, Threshold threshold) {
-        int runCount = history.getRuns().size();
-        List<Series> allSeries = history.createSeries();
-        List<Series> currentRows = allSeries.stream()
-                .filter(series -> series.metric().equals(MetricSpec.PRIMARY))
-                .filter(series ->
-                        series.points().size() > 1 && series.points().getLast().runIndex() == runCount - 1)
+    public Trend(History history, Gate gate, int window) {
+        this.history = history;
+        this.gate = gate;
+        Threshold threshold = gate.threshold();
+        List<Series> allSeries = history.createSeries().stream()
+                .map(series -> Bimodality.mergeLevels(series, threshold, window))
                 .toList();
-        if (currentRows.isEmpty()) {
-            throw new IllegalArgumentException("nothing matches: "
-                    + history.getRuns().getLast().file() + " has no row in common with an earlier result"
-                    + history.getLatestProblems().stream()
-                            .findFirst()
-                            .map(problem -> "; " + problem)
-                            .orElse(""));
-        }
-        ChangeDetector detector = new ChangeDetector(threshold, allSeries.size(), runCount - 1);
-        List<VarianceEstimate> noises = allSeries.parallelStream()
-                .map(series -> RunNoise.estimateVariance(series.points(), detector.getMinDeviation(series)))
-                .toList();
-        VarianceEstimate prior = VarianceEstimate.fitPrior(IntStream.range(0, allSeries.size())
-                .filter(index -> isScore(allSeries.get(index)))
-                .mapToObj(noises::get)
-                .toList());
-        List<SeriesTrend> rows = IntStream.range(0, allSeries.size())
+        double alpha = ALPHA / allSeries.size();
+        List<VarianceEstimate> noises = RunNoise.estimateVariances(allSeries, threshold);
+        List<SeriesFit> fits = IntStream.range(0, allSeries.size())
                 .parallel()
-                .mapToObj(index -> detector.analyzeSeries(
-                        allSeries.get(index),
-                        noises.get(index)
-                                .shrinkTowards(isScore(allSeries.get(index)) ? prior : VarianceEstimate.UNKNOWN)))
-                .sorted(WORST_FIRST)
+                .mapToObj(index -> SeriesFit.fit(allSeries.get(index), noises.get(index), alpha, threshold))
                 .toList();
+        double maxOutlierLogRatio = fits.stream()
+                .mapToDouble(SeriesFit::getMaxOutlierLogRatio)
+                .max()
+                .orElse(0);
+        detector = new NewChangeDetector(threshold, window, history.getRuns().size(), maxOutlierLogRatio);
+        rows = fits.stream().map(this::judgeRow).sorted(WORST_FIRST).toList();
 
-        Series suite = SuiteIndex.computeSeries(currentRows, runCount);
-        VarianceEstimate suiteNoise = RunNoise.estimateVariance(suite.points(), detector.getMinDeviation(suite));
-        SeriesTrend geometricMean = detector.analyzeSeries(suite, suiteNoise);
-        return new Trend(history, threshold, rows, geometricMean);
+        List<Series> comparedRows = rows.stream()
+                .filter(row -> row.getSeries().metric().equals(MetricSpec.PRIMARY) && !Double.isNaN(row.getRatio()))
+                .map(SeriesTrend::getSeries)
+                .toList();
+        if (comparedRows.isEmpty()
+                && history.isLatestComplete()
+                && rows.getFirst().isFailing()) {
+            throw new IllegalArgumentException(
+                    "nothing matches: " + history.getRuns().getLast().file()
+                            + " has no row in common with an earlier result; --allow-missing accepts that");
+        }
+        Series suite = SuiteIndex.computeSeries(comparedRows, detector.runCount());
+        VarianceEstimate suiteNoise =
+                RunNoise.estimateVariances(List.of(suite), threshold).getFirst();
+        geometricMean = detector.judgeSeries(SeriesFit.fit(suite, suiteNoise, alpha, threshold));
     }
 
     public int getExitCode() {
-        boolean regressed = geometricMean.verdict() == Verdict.REGRESSION
-                || rows.stream().anyMatch(row -> row.verdict() == Verdict.REGRESSION);
-        return regressed ? Comparison.FAILED : Comparison.PASSED;
+        boolean failed = !history.isLatestComplete()
+                || geometricMean.isFailing()
+                || rows.stream().anyMatch(SeriesTrend::isFailing);
+        return failed ? Comparison.FAILED : Comparison.PASSED;
     }
 
     History getHistory() {
         return history;
     }
 
-    Threshold getThreshold() {
-        return threshold;
+    NewChangeDetector getDetector() {
+        return detector;
     }
 
     /** Worst first. */
@@ -93,7 +93,23 @@ public final class Trend {
         return geometricMean;
     }
 
-    private static boolean isScore(Series series) {
-        return series.metric().kind() == MetricSpec.Kind.SCORE;
+    private SeriesTrend judgeRow(SeriesFit fit) {
+        Series series = fit.series();
+        // As in a comparison, a run without -prof gc has lost no row.
+        boolean optional = series.metric().kind() == MetricSpec.Kind.BYTES
+                && !gate.metrics().contains(series.metric());
+        boolean accepted =
+                optional || (history.isLatestComplete() && gate.allowsMissing(series.key(), series.metric()));
+        if (series.presence() == Series.Presence.LOST && !accepted) {
+            return new SeriesTrend(fit, Verdict.MISSING, Double.NaN);
+        }
+        // One suite of a data.js can lag behind the others, or have been retired.
+        boolean stale = series.points().getLast().runIndex() < detector.runCount() - detector.window();
+        if (series.presence() != Series.Presence.PRESENT || stale) {
+            return new SeriesTrend(fit, Verdict.REMOVED, Double.NaN);
+        }
+        return series.points().size() == 1
+                ? new SeriesTrend(fit, Verdict.ADDED, Double.NaN)
+                : detector.judgeSeries(fit);
     }
 }

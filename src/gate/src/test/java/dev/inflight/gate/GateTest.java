@@ -284,6 +284,34 @@ class GateTest {
     }
 
     @Test
+    void aRecordedFailureIsNoAcceptedRemoval() {
+        gate = createGateAllowing(".");
+        record(directory.resolve("new.json"), "\"complete\": true, \"failed\": {\"a.B.other\": \"threw\"}");
+        Finding crashed = getWorstFinding(STEADY + "," + OTHER, STEADY);
+        assertThat(crashed.verdict()).isEqualTo(Verdict.MISSING);
+        assertThat(crashed.exitCode()).isOne();
+    }
+
+    @Test
+    void twoResultsOfOneCommitAreWarnedOf() {
+        String fields = "\"complete\": true, \"environment\": {\"commit\": \"%s\"}";
+        record(directory.resolve("base.json"), fields.formatted("abc1234"));
+        record(directory.resolve("new.json"), fields.formatted("abc1234"));
+        assertThat(compare(STEADY, STEADY).warnings())
+                .singleElement()
+                .asString()
+                .contains("same commit, abc1234");
+        record(directory.resolve("new.json"), fields.formatted("def5678"));
+        assertThat(compare(STEADY, STEADY).warnings()).isEmpty();
+    }
+
+    @Test
+    void onlyALargeUnprovenSlowdownMayBeMuchSlower() {
+        assertThat(getWorstFinding(STEADY, entry("m", "ns/op", 105.5)).note()).doesNotContain("much");
+        assertThat(getWorstFinding(STEADY, entry("m", "ns/op", 130)).note()).startsWith("may be much slower");
+    }
+
+    @Test
     void aBaseThatStoppedEarlyFails() {
         for (String fields :
                 List.of("\"complete\": false", "\"complete\": true, \"failed\": {\"x\": \"not run, by -foe\"}")) {

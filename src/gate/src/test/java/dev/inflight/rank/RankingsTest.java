@@ -13,10 +13,12 @@ import dev.inflight.result.JmhResults;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RankingsTest {
     @TempDir
@@ -60,6 +62,41 @@ class RankingsTest {
         assertThat(getLabels(blocks)).hasSize(2).containsOnly(List.of("plain", "big digits=few", "big digits=many"));
         assertThat(findBlocks(Block.Lines.class, blocks).get(0).lines())
                 .containsOnlyKeys("plain", "big digits=few", "big digits=many");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"impl", "library", "algorithm", "mapImpl", "implementationName"})
+    void aParameterThatNamesImplementationsIsRankedWithinEachMethod(String parameter) {
+        List<Block> blocks = rankEntries(createListEntries(parameter));
+
+        assertThat(Text.render(blocks))
+                .containsSubsequence(
+                        "add", parameter + "=Linked is fastest", "iterate", parameter + "=Array is fastest")
+                .doesNotContain("iterate is fastest");
+        assertThat(findBlocks(Block.Table.class, blocks)).hasSize(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"kind", "simple"})
+    void methodsThatShareAnotherParameterOfNamesFormAMatrixWithoutAWinner(String parameter) {
+        List<Block> blocks = rankEntries(createListEntries(parameter));
+
+        Block.Table matrix = findBlocks(Block.Table.class, blocks).getFirst();
+        assertThat(matrix.header()).containsExactly("method", parameter + "=Array", parameter + "=Linked");
+        assertThat(matrix.rows())
+                .containsExactly(List.of("add", "40.0 ± 0", "30.0 ± 0"), List.of("iterate", "2.00 ± 0", "9.00 ± 0"));
+        assertThat(Text.render(blocks))
+                .contains("ns/op; lower is better", "--competitors " + parameter)
+                .doesNotContain("is fastest", "×");
+    }
+
+    @Test
+    void theLongestBarIsTruncatedOnlyIfItIsTheWorst() {
+        Function<String, String> renderPage = unit -> Html.render(
+                "",
+                rankEntries(entry("a", unit, 110), entry("b", unit, 8.2), entry("c", unit, 7), entry("d", unit, 5)));
+        assertThat(renderPage.apply("ops/s")).doesNotContain("bar cut").contains("width:7.1%");
+        assertThat(renderPage.apply("ns/op")).contains("bar cut");
     }
 
     @Test
@@ -187,6 +224,15 @@ class RankingsTest {
         return with(
                 entry(method, "ns/op", nanos, nanos),
                 "\"params\": {\"" + params.replace("=", "\": \"").replaceAll("(?<!:) ", "\", \"") + "\"}");
+    }
+
+    private static String[] createListEntries(String parameter) {
+        return new String[] {
+            createEntry("add", parameter + "=Array", 40),
+            createEntry("add", parameter + "=Linked", 30),
+            createEntry("iterate", parameter + "=Array", 2),
+            createEntry("iterate", parameter + "=Linked", 9)
+        };
     }
 
     private static String createClassEntry(String className, String method, String params, double nanos) {

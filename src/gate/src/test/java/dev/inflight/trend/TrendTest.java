@@ -23,6 +23,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -41,13 +42,15 @@ class TrendTest {
         assertThat(trend.getExitCode()).isOne();
         assertThat(renderText(trend))
                 .contains("regression", "100 ns/op", "149 ns/op", "drift of 1.486× from c0 to c20 (+2.00% per result)")
-                .doesNotContain("step");
+                .doesNotContain("step of");
     }
 
     @Test
     void aDriftThatStartsLateHasNoStep() {
         Trend trend = analyzeHistory(30, 1, (run, _) -> Math.pow(1.02, Math.max(0, run - 15)));
-        assertThat(trend.getRows().getFirst().changes()).singleElement().isInstanceOf(Change.Drift.class);
+        assertThat(trend.getRows().getFirst().fit().changes())
+                .extracting(Change::kind)
+                .containsExactly(Change.Kind.DRIFT);
     }
 
     @ParameterizedTest
@@ -59,6 +62,86 @@ class TrendTest {
     }
 
     @Test
+    void aStepIsJudgedAgainstTheLevelBeforeItAndOnlyWhileItIsNew() {
+        Histories.CostModel model = (run, _) -> run < 8 ? 200 : run < 16 ? 100 : 190;
+        assertThat(findFailingRuns(30, count -> analyzeHistory(count, 1, model)))
+                .containsExactly(16, 17, 18, 19, 20);
+        assertThat(renderText(analyzeHistory(18, 1, model))).contains("1 regression", "100 ns/op  190 ns/op");
+        assertThat(renderText(analyzeHistory(30, 1, model)))
+                .startsWith("Passed: 1 unchanged.")
+                .contains("step of 0.500× at c8; step of 1.900× at c16");
+    }
+
+    @Test
+    void aStepThatIsFixedWithinTheWindowStopsFailing() {
+        assertThat(findFailingRuns(
+                        24, count -> analyzeHistory(count, 1, (run, _) -> run == 16 || run == 17 ? 150 : 100)))
+                .containsExactly(16, 17);
+    }
+
+    @Test
+    void withoutForksAStepInAShortHistoryNeedsThreeResultsUnlessItIsLarge() {
+        assertThat(findFailingRuns(20, count -> analyzeHistory(count, 1, false, (run, _) -> run < 8 ? 100 : 150)))
+                .containsExactly(10, 11, 12);
+        assertThat(findFailingRuns(20, count -> analyzeHistory(count, 1, false, (run, _) -> run < 8 ? 300 : 790)))
+                .containsExactly(8, 9, 10, 11, 12);
+    }
+
+    @Test
+    void withoutForksAShortLevelIsNoBaseAndHidesNone() {
+        assertThat(renderText(analyzeHistory(6, 1, false, (run, _) -> run < 2 ? 100 : 300)))
+                .startsWith("No regression is proven");
+        assertThat(analyzeHistory(18, 1, false, (run, _) -> run < 12 ? 100 : run < 15 ? 120 : 200)
+                        .getExitCode())
+                .isOne();
+    }
+
+    @Test
+    void anOutlierOfOneRowMakesAnotherRowWaitForThreeResults() {
+        Histories.CostModel model = (run, row) -> (row == 0 ? run == 5 : run >= 20) ? 130 : 100;
+        assertThat(findFailingRuns(30, count -> analyzeHistory(count, 2, model)))
+                .containsExactly(5, 22, 23, 24);
+    }
+
+    @Test
+    void aRowThatStaysAtTheLevelOfItsOutliersHasStepped() {
+        Histories.CostModel model = (run, _) -> run % 5 == 2 || run >= 25 ? 130 : 100;
+        assertThat(renderText(analyzeHistory(25, 1, model))).contains("bimodal");
+        assertThat(analyzeHistory(28, 1, model).getExitCode()).isOne();
+    }
+
+    @Test
+    void aDriftThatHasEndedIsListedAndPasses() {
+        Trend trend = analyzeHistory(30, 1, (run, _) -> Math.pow(1.02, Math.min(20, run)));
+        assertThat(trend.getExitCode()).isZero();
+        assertThat(renderText(trend)).contains("drift of 1.4");
+    }
+
+    @Test
+    void aStepInsideAGapHasARange() {
+        assertThat(renderText(analyzeHistory(12, 2, (run, row) -> row == 0 || run < 6 ? 1 : run < 9 ? Double.NaN : 2)))
+                .contains("step of 2.00× at one of c6 to c9");
+    }
+
+    @Test
+    void changesBelowTheThresholdAreNotListed() {
+        assertThat(renderText(analyzeHistory(60, 1, (run, _) -> run == 10 || run >= 40 ? 104.8 : 100)))
+                .doesNotContain("step of", "outlier of", "drift of");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 4})
+    void aRowThatAlternatesIsBimodalAndFailsOnlyAboveBothLevels(int period) {
+        Histories.CostModel model = (run, _) -> (run / period % 2 == 0 ? 100 : 140) * (run < 64 ? 1 : 2);
+        assertThat(renderText(analyzeHistory(64, 1, model)))
+                .contains("bimodal, with levels 1.400× apart")
+                .doesNotContain("step of", "outlier of");
+        assertThat(findFailingRuns(67, count -> analyzeHistory(count, 1, model)))
+                .filteredOn(run -> run >= 24)
+                .containsExactly(64, 65, 66);
+    }
+
+    @Test
     void aRegressionThatWasFixedPassesAndIsListed() {
         Trend trend = analyzeHistory(24, 1, (run, _) -> run >= 8 && run < 16 ? 150 : 100);
         assertThat(trend.getExitCode()).isZero();
@@ -67,7 +150,7 @@ class TrendTest {
 
     @Test
     void anOutlierIsNoChangePointAndMasksNone() {
-        Trend trend = analyzeHistory(24, 1, (run, _) -> (run == 5 ? 300 : 100) * (run < 15 ? 1 : 1.15));
+        Trend trend = analyzeHistory(18, 1, (run, _) -> (run == 5 ? 300 : 100) * (run < 15 ? 1 : 1.15));
         assertThat(trend.getExitCode()).isOne();
         assertThat(renderText(trend)).contains("outlier of 3.00× at c5; step of 1.150× at c15");
     }
@@ -81,7 +164,7 @@ class TrendTest {
 
     @Test
     void anImprovementAndAStepBelowTheThresholdPass() {
-        Trend trend = analyzeHistory(24, 2, (run, row) -> run < 12 ? 100 : row == 0 ? 50 : 104);
+        Trend trend = analyzeHistory(16, 2, (run, row) -> run < 12 ? 100 : row == 0 ? 50 : 104);
         assertThat(trend.getRows())
                 .extracting(SeriesTrend::verdict)
                 .containsExactly(Verdict.UNCHANGED, Verdict.IMPROVEMENT);
@@ -145,11 +228,19 @@ class TrendTest {
     }
 
     @Test
-    void aBrokenRowInTheLatestResultIsNamedAndIsNoPlainPass() throws IOException {
+    void aBrokenRowInTheLatestResultIsNeverAccepted() throws IOException {
         writeHistory(run -> entry("m", "ns/op", 100) + "," + entry("broken", "ns/op", run < 9 ? 100 : 0));
-        assertThat(runTrend(0))
-                .startsWith("No regression is proven, but the latest result is incomplete")
+        assertThat(runTrend(1, "--allow-missing"))
+                .startsWith("Failed: the latest result is incomplete")
                 .contains("B.broken avgt has a score that is not a positive number");
+    }
+
+    /** Replays a history as CI does, and returns the indexes of the results at which the build fails. */
+    private static List<Integer> findFailingRuns(int runCount, IntFunction<Trend> analyzePrefix) {
+        return IntStream.range(1, runCount)
+                .filter(run -> analyzePrefix.apply(run + 1).getExitCode() != 0)
+                .boxed()
+                .toList();
     }
 
     private static String renderText(Trend trend) {

@@ -39,8 +39,10 @@ final class BarChart {
         if (last < 0) {
             return 1;
         }
-        boolean truncated =
-                last >= 3 && values[last] > 3 * values[last - 1] && values[last] > MAX_UNTRUNCATED_RATIO * values[0];
+        boolean truncated = !chart.higherIsBetter()
+                && last >= 3
+                && values[last] > 3 * values[last - 1]
+                && values[last] > MAX_UNTRUNCATED_RATIO * values[0];
         return truncated ? 1.25 * values[last - 1] : 1.05 * values[last];
     }
 

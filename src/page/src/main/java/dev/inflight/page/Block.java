@@ -40,9 +40,6 @@ public sealed interface Block {
     /** Links to the sections that follow it. Shown in HTML only. */
     record Contents() implements Block {}
 
-    /** Makes the next block the target of links to {@code name}, which is any text. In HTML only. */
-    record Anchor(String name) implements Block {}
-
     /** The indexes of a cell in {@link Table#rows}. */
     record Cell(int row, int column) {}
 
@@ -108,8 +105,14 @@ public sealed interface Block {
      *
      * @param mark the value at which to draw the line for the ideal, or NaN
      * @param emphasis a sentence on why some bars are emphasized, or empty
+     * @param higherIsBetter whether the longest bar is the best one, which is never truncated
      */
-    record Bars(List<Column> columns, List<Bar> bars, double mark, String emphasis) implements Block {
+    record Bars(List<Column> columns, List<Bar> bars, double mark, String emphasis, boolean higherIsBetter)
+            implements Block {
+        public Bars(List<Column> columns, List<Bar> bars, double mark, String emphasis) {
+            this(columns, bars, mark, emphasis, false);
+        }
+
         public List<String> header() {
             return columns.stream().map(Column::heading).toList();
         }
@@ -176,11 +179,18 @@ public sealed interface Block {
      * A line chart with a legend. Shown in HTML only. Points that an axis cannot plot, such as NaN, are omitted.
      *
      * @param lines each line's y by x, in the legend's order
+     * @param anchor the name by which links point to the chart, or empty
      */
-    record Lines(String title, Axis x, Axis y, Map<String, NavigableMap<Double, Double>> lines, List<Marker> markers)
+    record Lines(
+            String title,
+            Axis x,
+            Axis y,
+            Map<String, NavigableMap<Double, Double>> lines,
+            List<Marker> markers,
+            String anchor)
             implements Block {
         public Lines(String title, Axis x, Axis y, Map<String, NavigableMap<Double, Double>> lines) {
-            this(title, x, y, lines, List.of());
+            this(title, x, y, lines, List.of(), "");
         }
     }
 

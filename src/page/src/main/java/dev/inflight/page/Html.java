@@ -56,7 +56,6 @@ public final class Html {
                 contents = new ArrayList<>();
                 addView("contents", Map.of("sections", contents));
             }
-            case Block.Anchor anchor -> addView("anchor", Map.of("id", getAnchorId(anchor.name())));
             case Block.Callout callout ->
                 addView("callout", Map.of("tone", getCssClass(callout.tone()), "text", callout.text()));
             case Block.Code code -> addView("code", Map.of("lines", splitChainedCalls(code)));

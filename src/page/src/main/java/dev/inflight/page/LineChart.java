@@ -6,7 +6,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
@@ -32,6 +35,9 @@ final class LineChart {
     private static final int MAX_DOT_COUNT = 16;
 
     private static final int MAX_LABEL_LENGTH = 12;
+    private static final Pattern EXCESS = Pattern.compile("(?s)^(.{" + (MAX_LABEL_LENGTH - 1) + "}).{2,}");
+    private static final Pattern FIRST_WORD = Pattern.compile("^[^-_./\\\\]*[-_./\\\\]");
+    private static final Pattern LAST_WORD = Pattern.compile("[-_./\\\\][^-_./\\\\]*$");
 
     private record Point(double x, double y) {}
 
@@ -99,6 +105,7 @@ final class LineChart {
         pointsByLine.forEach((name, points) -> lines.add(createLine(name, lines.size(), points)));
         return Map.ofEntries(
                 Map.entry("title", chart.title()),
+                Map.entry("id", Html.getAnchorId(chart.anchor())),
                 Map.entry("left", left),
                 Map.entry("top", top),
                 Map.entry("xName", chart.x().name() + xScale.describeScale()),
@@ -127,10 +134,10 @@ final class LineChart {
 
     /** The text labels; or the measured values, if all their labels fit; or round values. */
     private List<Tick> createXTicks() {
-        List<String> labels = chart.x().labels();
+        List<String> labels = shortenLabels(chart.x().labels());
         if (!labels.isEmpty()) {
             return removeOverlaps(IntStream.range(0, labels.size())
-                    .mapToObj(index -> createXTick(index, truncateLabel(labels.get(index))))
+                    .mapToObj(index -> createXTick(index, labels.get(index)))
                     .toList());
         }
         List<Tick> measured = Arrays.stream(xValues)
@@ -159,10 +166,27 @@ final class LineChart {
         return kept.reversed();
     }
 
-    /** Keeps the end, where file names and dates differ. */
-    private static String truncateLabel(String label) {
-        int excess = label.codePointCount(0, label.length()) - MAX_LABEL_LENGTH;
-        return excess <= 0 ? label : "…" + label.substring(label.offsetByCodePoints(0, excess + 1));
+    /** Where labels are too long, drops the words that all end with, then those that all start with, then the end. */
+    private static List<String> shortenLabels(List<String> labels) {
+        List<String> shortened = labels;
+        for (Pattern word : List.of(LAST_WORD, FIRST_WORD)) {
+            while (shortened.stream().anyMatch(label -> label.length() > MAX_LABEL_LENGTH)
+                    && isShared(word, shortened)) {
+                shortened = shortened.stream()
+                        .map(label -> word.matcher(label).replaceFirst(""))
+                        .toList();
+            }
+        }
+        return shortened.stream()
+                .map(label -> EXCESS.matcher(label).replaceFirst("$1…"))
+                .toList();
+    }
+
+    private static boolean isShared(Pattern word, List<String> labels) {
+        Set<Optional<String>> matches = labels.stream()
+                .map(label -> word.matcher(label).results().findFirst().map(MatchResult::group))
+                .collect(Collectors.toSet());
+        return matches.size() == 1 && !matches.contains(Optional.empty());
     }
 
     /** Numbered from the left. Markers at one x share a number. */

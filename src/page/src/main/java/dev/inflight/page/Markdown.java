@@ -34,7 +34,7 @@ public final class Markdown {
             case Block.Details details ->
                 "<details><summary>" + escapeHtml(Text.toSingleLine(details.summary())) + "</summary>\n\n"
                         + render(details.blocks()) + "\n</details>\n";
-            case Block.Contents _, Block.Anchor _, Block.Lines _, Block.Picture _ -> "";
+            case Block.Contents _, Block.Lines _, Block.Picture _ -> "";
         };
     }
 

@@ -27,6 +27,11 @@ public final class Numbers {
         return value >= 0.1 && value < 2 ? formatFixed(value, 3) : formatFigure(value);
     }
 
+    /** Formats 1.25 as "1.250×", and NaN as an empty string. */
+    public static String formatFactor(double ratio) {
+        return Double.isNaN(ratio) ? "" : formatRatio(ratio) + "×";
+    }
+
     public static String formatInteger(double value) {
         return formatFixed(value, 0);
     }

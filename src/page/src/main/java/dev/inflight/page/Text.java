@@ -42,7 +42,7 @@ public final class Text {
             case Block.Table table -> renderTable(table);
             case Block.Bars bars -> renderTable(bars.table());
             case Block.Details details -> toSingleLine(details.summary()) + "\n";
-            case Block.Contents _, Block.Anchor _, Block.Lines _, Block.Picture _ -> "";
+            case Block.Contents _, Block.Lines _, Block.Picture _ -> "";
         };
     }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.DoubleStream;
 import org.junit.jupiter.api.Test;
 
@@ -46,15 +47,21 @@ class FormatsTest {
     }
 
     @Test
-    void cellsAndBarsLinkToAnchorsOfBlocksAndRows() {
+    void cellsAndBarsLinkToAnchorsOfChartsAndRows() {
         List<Block> blocks = List.of(
-                new Block.Anchor("x \"y\""),
+                new Block.Lines(
+                        "t",
+                        Axis.ofLinearScale("x"),
+                        Axis.ofLinearScale("y"),
+                        Map.of("line", new TreeMap<>(Map.of(1.0, 1.0))),
+                        List.of(),
+                        "x \"y\""),
                 TABLE.withLinks(Map.of(new Block.Cell(1, 0), "x \"y\"")).withRowAnchors(Map.of(2, "row")),
                 createBars(List.of(new Block.Bar(List.of("label", "1"), 1, Double.NaN, false).withLink("row"))));
 
         assertThat(Html.render("", blocks))
                 .containsSubsequence(
-                        "<span id=\"to-x+%22y%22\">",
+                        "<figure class=\"lines\" id=\"to-x+%22y%22\">",
                         "<a href=\"#to-x+%22y%22\">a</a>", "<tr id=\"to-row\">", "<a href=\"#to-row\">label</a>")
                 .containsOnlyOnce("<tr id=");
         assertThat(Text.render(blocks.subList(0, 2))).isEqualTo(Text.render(List.of(TABLE)));

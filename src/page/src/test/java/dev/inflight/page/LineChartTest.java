@@ -10,6 +10,8 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class LineChartTest {
     @Test
@@ -71,13 +73,31 @@ class LineChartTest {
                 List.of(
                         new Block.Marker(400, "<JDK>"),
                         new Block.Marker(100.5, "step"),
-                        new Block.Marker(400, "machine")));
+                        new Block.Marker(400, "machine")),
+                "");
 
         String page = Html.render("", List.of(chart));
 
         assertThat(findXLabels(page)).hasSizeBetween(4, 5).endsWith("c000499").isSubsetOf(commits);
         assertThat(findAll(page, "M(\\S+) 14V190")).containsExactly("101.59", "267.24");
         assertThat(page).contains("<li>step</li><li>&lt;JDK&gt;; machine</li>", "y (not from 0)");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "2026-03-0%d-nightly-results, 2026-03-01",
+        "ci/nightly/build-%d/results, build-1",
+        "2026030%d-1200-abc123%<d, 20260301-12…",
+        "v1.%d.0, v1.1.0"
+    })
+    void longTextLabelsKeepThePartThatDiffers(String format, String expectedLastLabel) {
+        Block chart = new Block.Lines(
+                "t",
+                Axis.ofLabels("commit", List.of(format.formatted(0), format.formatted(1))),
+                Axis.ofDataRange("y"),
+                Map.of("row", new TreeMap<>(Map.of(0.0, 50.0, 1.0, 55.0))));
+
+        assertThat(findXLabels(Html.render("", List.of(chart)))).endsWith(expectedLastLabel);
     }
 
     @Test

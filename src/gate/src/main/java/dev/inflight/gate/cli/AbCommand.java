@@ -2,6 +2,7 @@ package dev.inflight.gate.cli;
 
 import dev.inflight.ab.AbRun;
 import dev.inflight.gate.Comparison;
+import dev.inflight.gate.ComparisonView;
 import dev.inflight.jmh.JmhArguments;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -10,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Unmatched;
@@ -19,7 +21,7 @@ import picocli.CommandLine.Unmatched;
         customSynopsis = "ab BASE.jar NEW.jar [regex] [JMH options] [options]",
         description = "Runs two JMH jars in interleaved forks and judges them."
                 + " -f sets the forks before the first interim analysis (3).")
-final class AbCommand extends ComparisonCommand {
+final class AbCommand extends Command {
     private static final Path NO_BASE = Path.of("-");
 
     @Parameters(index = "0", paramLabel = "BASE.jar", description = "Any JMH jar, or - if BASE has no benchmarks.")
@@ -44,6 +46,12 @@ final class AbCommand extends ComparisonCommand {
     @Unmatched
     List<String> jmhArguments = new ArrayList<>();
 
+    @Mixin
+    GateOptions.ForComparison gateOptions = new GateOptions.ForComparison();
+
+    @Mixin
+    OutputOptions outputOptions = new OutputOptions();
+
     @Override
     protected int run(PrintWriter out, PrintWriter err) throws IOException, InterruptedException {
         AbRun run = new AbRun(
@@ -56,6 +64,7 @@ final class AbCommand extends ComparisonCommand {
                 outputDirectory);
         Comparison comparison = run.run(gateOptions.createGate(), err);
         err.println("Wrote base.json and new.json in " + outputDirectory);
-        return printComparison(comparison, next.toString(), out);
+        outputOptions.printView(new ComparisonView(comparison, next.toString()), out);
+        return comparison.getExitCode();
     }
 }

@@ -21,7 +21,7 @@ public final class GateMain {
             case "compare" -> Optional.of(new CompareCommand());
             case "ab" -> Optional.of(new AbCommand());
             case "trend" -> Optional.of(new TrendCommand());
-            case "report" -> Optional.of(new JmhReportCommand(JmhReportCommand::renderGenericPage));
+            case "report" -> Optional.of(new JmhReportCommand());
             default -> Optional.empty();
         };
     }
@@ -35,7 +35,7 @@ public final class GateMain {
             customSynopsis = {
                 "compare BASE NEW              judge two JMH results",
                 "       ab BASE.jar NEW.jar           run two JMH jars and judge them",
-                "       trend FILE...                 find change points and drift, oldest first",
+                "       trend FILE...                 find new regressions in a history",
                 "       report RESULTS -o FILE.html   write a page for any JMH results"
             },
             description = "COMMAND --help lists the options of a command.")

@@ -1,6 +1,8 @@
 package dev.inflight.gate.cli;
 
 import dev.inflight.gate.Gate;
+import dev.inflight.gate.MetricSpec;
+import dev.inflight.gate.Threshold;
 import java.io.File;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,23 +15,43 @@ import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 
-/** The options of every command that compares two results, so that all give the same verdicts. */
-public final class GateOptions extends MetricOptions {
-    @Option(names = "--fail-on-unclear", description = "Exit with 3 if any row is slower by the threshold, unproven.")
-    boolean failOnUnclear;
+/** The options of every command that judges results, so that all give the same verdicts. */
+class GateOptions {
+    @Option(names = "--threshold", paramLabel = "PERCENT", description = "The smallest slowdown that counts (5).")
+    double thresholdPercent = Threshold.DEFAULT_PERCENT;
+
+    @Option(
+            names = "--metric",
+            paramLabel = "NAME[:lower|:higher]",
+            description = "Also judge a percentile, such as p99, or a secondary metric; the suffix is the better"
+                    + " direction. Repeatable.")
+    List<String> metricNames = new ArrayList<>();
 
     @Option(
             names = "--allow-missing",
             paramLabel = "REGEX",
             preprocessor = OptionalPatternPreprocessor.class,
-            description = "Accept that NEW lacks the rows that match. With no pattern it accepts all, even a crash.")
+            description =
+                    "Accept missing rows that match, or all without a pattern, unless the run record lists a failure.")
     List<String> allowedMissing = new ArrayList<>();
 
-    public Gate createGate() {
+    /** {@code trend} has no exit code for an unclear row, so only comparisons take this option. */
+    static final class ForComparison extends GateOptions {
+        @Option(
+                names = "--fail-on-unclear",
+                description = "Exit with 3 if any row is slower by the threshold, unproven.")
+        boolean failOnUnclear;
+
+        Gate createGate() {
+            return createGate(failOnUnclear);
+        }
+    }
+
+    final Gate createGate(boolean failOnUnclear) {
         return new Gate(
-                getThreshold(),
+                new Threshold(thresholdPercent),
                 allowedMissing.stream().map(GateOptions::compilePattern).toList(),
-                getMetrics(),
+                metricNames.stream().map(MetricSpec::parse).toList(),
                 failOnUnclear);
     }
 

@@ -33,7 +33,13 @@ public final class JmhReportCommand extends Command {
     Path baseline;
 
     @Mixin
-    GateOptions gateOptions = new GateOptions();
+    GateOptions.ForComparison gateOptions = new GateOptions.ForComparison();
+
+    @Option(
+            names = "--competitors",
+            paramLabel = "PARAMETER|method",
+            description = "What to rank where several methods share a parameter of names.")
+    String competitors = "";
 
     @Option(names = "-o", paramLabel = "FILE.html", required = true, description = "The page to write.")
     Path page = Path.of("");
@@ -42,6 +48,10 @@ public final class JmhReportCommand extends Command {
     CommandSpec spec;
 
     private final BiFunction<JmhResults, @Nullable Comparison, String> htmlRenderer;
+
+    JmhReportCommand() {
+        this((results, comparison) -> renderGenericPage(results, comparison, ""));
+    }
 
     /** The comparison that {@code htmlRenderer} receives is null without {@code --baseline}. */
     public JmhReportCommand(BiFunction<JmhResults, @Nullable Comparison, String> htmlRenderer) {
@@ -58,14 +68,16 @@ public final class JmhReportCommand extends Command {
                 baseline == null ? null : gateOptions.createGate().compare(JmhResults.read(baseline), results);
         PageFiles.writePage(
                 page,
-                htmlRenderer.apply(results, comparison),
+                competitors.isEmpty()
+                        ? htmlRenderer.apply(results, comparison)
+                        : renderGenericPage(results, comparison, competitors),
                 baseline == null ? List.of(input) : List.of(input, baseline));
         out.println("Wrote " + page);
         return 0;
     }
 
     /** Renders the results of any JMH project. */
-    static String renderGenericPage(JmhResults results, @Nullable Comparison comparison) {
+    private static String renderGenericPage(JmhResults results, @Nullable Comparison comparison, String competitors) {
         List<Block> blocks = new ArrayList<>();
         if (comparison != null) {
             blocks.addAll(new ComparisonView(comparison, ComparisonView.DEFAULT_JAR).toBlocks(Integer.MAX_VALUE));
@@ -73,7 +85,7 @@ public final class JmhReportCommand extends Command {
         }
         results.describeGaps().forEach(gap -> blocks.add(new Block.Callout(Block.Tone.BAD, "Incomplete run: " + gap)));
         blocks.add(new Block.Contents());
-        blocks.addAll(Rankings.of(results.rows()));
+        blocks.addAll(Rankings.of(results.rows(), competitors));
         blocks.add(new Block.Heading(2, "Environment"));
         blocks.add(Rankings.createEnvironmentBlock(results));
         return Html.render(comparison == null ? "JMH results" : "JMH results against a baseline", blocks);

@@ -1,11 +1,9 @@
 package dev.inflight.gate.cli;
 
-import dev.inflight.page.Block;
+import dev.inflight.gate.VerdictView;
 import dev.inflight.page.Markdown;
 import dev.inflight.page.Text;
-import java.util.List;
-import java.util.function.IntFunction;
-import java.util.function.Supplier;
+import java.io.PrintWriter;
 import picocli.CommandLine.Option;
 
 /** The options that select what a command prints. */
@@ -25,15 +23,13 @@ final class OutputOptions {
     @Option(names = "--all", description = "List the unchanged rows too.")
     boolean all;
 
-    /** The argument of {@code createCollapsed} is the row limit of a table. */
-    String renderOutput(
-            IntFunction<List<Block>> createCollapsed,
-            Supplier<List<Block>> createExpanded,
-            Supplier<String> createJson) {
-        return switch (format) {
-            case TEXT -> Text.render(all ? createExpanded.get() : createCollapsed.apply(Integer.MAX_VALUE));
-            case MARKDOWN -> Markdown.render(all ? createExpanded.get() : createCollapsed.apply(MARKDOWN_ROW_LIMIT));
-            case JSON -> createJson.get();
-        };
+    void printView(VerdictView view, PrintWriter out) {
+        out.print(
+                switch (format) {
+                    case TEXT -> Text.render(all ? view.createExpandedBlocks() : view.toBlocks(Integer.MAX_VALUE));
+                    case MARKDOWN ->
+                        Markdown.render(all ? view.createExpandedBlocks() : view.toBlocks(MARKDOWN_ROW_LIMIT));
+                    case JSON -> view.toJson();
+                });
     }
 }

@@ -1,5 +1,6 @@
 package dev.inflight.gate.cli;
 
+import dev.inflight.gate.Gate;
 import dev.inflight.result.RunRecord;
 import dev.inflight.trend.History;
 import dev.inflight.trend.Trend;
@@ -14,16 +15,22 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@CommandLine.Command(name = "trend", description = "Finds change points and gradual drift in a series of JMH results.")
+@CommandLine.Command(
+        name = "trend",
+        description = "Finds steps and drift in a history of JMH results, and fails on new ones.")
 final class TrendCommand extends Command {
     @Parameters(
             paramLabel = "FILE",
             arity = "1..*",
-            description = "JMH JSON files, oldest first. A directory is one result in shards.")
+            description =
+                    "JMH JSON files, oldest first, or github-action-benchmark's data.js. A directory is one result in shards.")
     List<Path> inputs;
 
+    @Option(names = "--window", paramLabel = "N", description = "Fail on a step in the last N results (5).")
+    int window = Trend.DEFAULT_WINDOW;
+
     @Mixin
-    MetricOptions metricOptions = new MetricOptions();
+    GateOptions gateOptions = new GateOptions();
 
     @Mixin
     OutputOptions outputOptions = new OutputOptions();
@@ -37,13 +44,15 @@ final class TrendCommand extends Command {
         // The glob history/*.json also matches the run records.
         List<Path> results =
                 inputs.stream().filter(input -> !RunRecord.isRecordFile(input)).toList();
-        Trend trend = Trend.analyze(History.read(results, metricOptions.getMetrics()), metricOptions.getThreshold());
+        checkRange("--window", window, History.MAX_RESULT_COUNT);
+        Gate gate = gateOptions.createGate(false);
+        Trend trend = new Trend(History.read(results, gate.metrics()), gate, window);
         TrendView view = new TrendView(trend);
         if (page != null) {
             PageFiles.writePage(page, view.toHtml(), results);
             err.println("Wrote " + page);
         }
-        out.print(outputOptions.renderOutput(view::createBlocks, view::createExpandedBlocks, view::toJson));
+        outputOptions.printView(view, out);
         return trend.getExitCode();
     }
 }

@@ -1,5 +1,8 @@
 package dev.inflight.gate.cli;
 
+import static dev.inflight.result.Fixtures.entry;
+import static dev.inflight.result.Fixtures.file;
+import static dev.inflight.result.Fixtures.with;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -13,6 +16,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -90,10 +94,12 @@ class GateCommandsTest {
         "ab a.jar b.jar --budget 25h, at most 24h",
         "compare FILE FILE --metric p99, -bm sample",
         "compare FILE FILE --metric :higher, --metric needs a name",
-        "trend FILE, 2 to 2000 results",
+        "trend FILE, '2 to 20,000 results'",
         "trend FILE missing.json, missing.json: no such file",
         "trend FILE FILE --metric typo, no row has this metric",
         "trend FILE FILE -o FILE, could overwrite a result",
+        "trend missing.json FILE FILE, missing.json: no such file",
+        "report FILE --competitors typo -o page.html, --competitors must be method",
         "report FILE --metric p99 -o page.html, --metric needs --baseline"
     })
     void badInputExitsWithTwoAndOneLine(String line, String cause) throws IOException {
@@ -109,6 +115,20 @@ class GateCommandsTest {
         assertThat(runCommand("report", file, "--baseline", file, "-o", page.toString()))
                 .isZero();
         assertThat(page).content().contains("Passed: 2 unchanged", "second");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"kind, kind=Array is fastest", "method, iterate is fastest"})
+    void anOptionNamesTheCompetitors(String competitors, String expected) throws IOException {
+        BiFunction<String, Double, String> createEntries =
+                (method, nanos) -> with(entry(method, "ns/op", nanos, nanos), "\"params\": {\"kind\": \"Array\"}") + ","
+                        + with(entry(method, "ns/op", 2 * nanos, 2 * nanos), "\"params\": {\"kind\": \"Linked\"}");
+        Path result =
+                file(directory.resolve("r.json"), createEntries.apply("add", 9.0), createEntries.apply("iterate", 1.0));
+        Path page = directory.resolve("page.html");
+        assertThat(runCommand("report", result.toString(), "--competitors", competitors, "-o", page.toString()))
+                .isZero();
+        assertThat(Files.readString(page).replace("&#x3D;", "=")).contains(expected);
     }
 
     private int runCommand(String... arguments) {

@@ -54,11 +54,15 @@ class GateJarIT {
         String manifest = Files.writeString(directory.resolve("manifest"), "Class-Path: jmh.jar\n")
                 .toString();
         runTool("jar", "cfm", directory.resolve("split.jar").toString(), manifest, "-C", classes, ".");
+        // The same entries with other timestamps.
+        String rebuilt = directory.resolve("rebuilt.jar").toString();
+        runTool("jar", "-c", "-f", rebuilt, "-m", manifest, "--date=2020-01-01T00:00:00Z", "-C", classes, ".");
     }
 
     @Test
     void everyForkReceivesTheControlCharactersOfItsParameter() throws Exception {
-        assertThat(runGate("ab split.jar split.jar --out both" + QUICK_OPTIONS)).contains("Passed: 2 unchanged");
+        assertThat(runGate("ab split.jar rebuilt.jar --out both" + QUICK_OPTIONS))
+                .contains("Passed: 2 unchanged", "the two jars have identical contents");
 
         assertThat(Files.readString(directory.resolve("values")).split("\\|")).containsOnly("a\tb", "a\r\nb");
         assertThat(JmhResults.read(directory.resolve("both/new.json")).rows())

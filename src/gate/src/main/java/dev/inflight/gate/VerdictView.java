@@ -1,0 +1,85 @@
+package dev.inflight.gate;
+
+import dev.inflight.page.Block;
+import dev.inflight.page.Numbers;
+import dev.inflight.result.Key;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+
+/** A report around a table of verdicts, which is the layout of both a comparison and a trend. */
+public abstract class VerdictView {
+    /**
+     * A row of the table.
+     *
+     * @param link the anchor that its first cell points to, or empty
+     */
+    public record TableRow(List<String> cells, Verdict verdict, int exitCode, boolean collapsed, String link) {}
+
+    private final List<String> header;
+    private final boolean omitsPackage;
+
+    protected VerdictView(List<String> header, List<Key> keys) {
+        this.header = header;
+        omitsPackage = keys.stream().map(Key::getShortName).distinct().count()
+                == keys.stream().map(Key::benchmark).distinct().count();
+    }
+
+    public abstract String toJson();
+
+    /** Worst first. */
+    protected abstract List<TableRow> createRows();
+
+    /** Returns a mutable list. */
+    protected abstract List<Block> createDocument(List<Block> table);
+
+    /** Collapses the unchanged rows. A table has every row that fails the gate, and others up to {@code rowLimit}. */
+    public final List<Block> toBlocks(int rowLimit) {
+        List<TableRow> rows = createRows();
+        List<TableRow> collapsed = rows.stream().filter(TableRow::collapsed).toList();
+        List<Block> blocks = createDocument(createTable(
+                rows.stream().filter(Predicate.not(TableRow::collapsed)).toList(), rowLimit));
+        if (!collapsed.isEmpty()) {
+            String subject = Numbers.formatCount(collapsed.size(), "row") + (collapsed.size() == 1 ? " is" : " are");
+            blocks.add(new Block.Details(subject + " unchanged.", createTable(collapsed, rowLimit)));
+        }
+        return blocks;
+    }
+
+    /** Lists every row in one table. */
+    public final List<Block> createExpandedBlocks() {
+        return createDocument(createTable(createRows(), Integer.MAX_VALUE));
+    }
+
+    /** Omits the package if that is unambiguous. */
+    protected final String formatName(Key key, MetricSpec metric) {
+        return (omitsPackage ? key.getShortName() : key.benchmark()) + " " + key.getVariant() + metric.getLabelSuffix();
+    }
+
+    private List<Block> createTable(List<TableRow> rows, int rowLimit) {
+        List<List<String>> cells = new ArrayList<>();
+        Map<Integer, Block.Tone> tones = new HashMap<>();
+        Map<Block.Cell, String> links = new HashMap<>();
+        for (TableRow row : rows) {
+            if (row.exitCode() != Comparison.PASSED) {
+                tones.put(cells.size(), row.exitCode() == Comparison.FAILED ? Block.Tone.BAD : Block.Tone.DOUBTFUL);
+            } else if (cells.size() >= rowLimit) {
+                continue;
+            } else if (row.verdict() == Verdict.IMPROVEMENT) {
+                tones.put(cells.size(), Block.Tone.GOOD);
+            }
+            links.put(new Block.Cell(cells.size(), 0), row.link());
+            cells.add(row.cells());
+        }
+        List<Block> blocks = new ArrayList<>();
+        if (!cells.isEmpty()) {
+            blocks.add(new Block.Table(header, cells, tones).withLinks(links));
+        }
+        if (cells.size() < rows.size()) {
+            blocks.add(new Block.Paragraph((rows.size() - cells.size()) + " more pass; --all lists them."));
+        }
+        return blocks;
+    }
+}
