@@ -80,7 +80,8 @@ public final class ScenarioTable {
                 columns.stream().map(Column::header).toList(),
                 bars,
                 scenario.isStrategyRanking() ? scenario.getIdealMillis() : Double.NaN,
-                "Bold marks what inflight recommends, which need not be the fastest.");
+                "Bold marks what inflight recommends, which need not be the fastest.",
+                descriptor.findThroughputUnit().isPresent());
     }
 
     /** Returns an empty string if the row does not have the metric. */
