@@ -75,7 +75,7 @@ public final class SuiteRun {
     /** The report is written while the run still holds its files. */
     public JmhResults run(Function<JmhResults, String> report) throws IOException, InterruptedException {
         checkOptions();
-        environment.putAll(Environment.describeMachine(Environment.getJdkVersion(selection.arguments())));
+        environment.putAll(Environment.describeMachine(selection.arguments(), null));
         environment.putAll(BuildInfo.readProperties());
         environment.put("preset", selection.preset().name().toLowerCase(Locale.ROOT));
         // Before waiting for the machine, or this run would queue up to replace another's result the moment it exists.

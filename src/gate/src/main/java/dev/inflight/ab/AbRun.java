@@ -46,11 +46,7 @@ public record AbRun(
         JmhArguments forwarded = getForwardedArguments();
         JmhJar baseJar = base == null ? null : new JmhJar(java, base, jarOptions);
         JmhJar nextJar = new JmhJar(java, next, jarOptions);
-        Map<String, String> environment = Environment.describeMachine(
-                forwarded.options().getJvm().hasValue()
-                        ? Environment.readJdkVersion(
-                                "-jvm", forwarded.options().getJvm().get())
-                        : Environment.readJdkVersion("--java", java));
+        Map<String, String> environment = Environment.describeMachine(forwarded, java);
         Path baseJson = outputDirectory.resolve("base.json");
         Path nextJson = outputDirectory.resolve("new.json");
         ResultFile.checkWritable(baseJson);
@@ -82,7 +78,8 @@ public record AbRun(
             baseVariant.finishResultFile();
             nextVariant.finishResultFile();
             return baseJar != null && baseJar.hasSameContents(nextJar)
-                    ? comparison.withWarning("the two jars have identical contents; check that each side was rebuilt")
+                    ? comparison.withWarning(
+                            "the two jars have identical contents; check that each side was rebuilt", List.of())
                     : comparison;
         }
     }

@@ -1,8 +1,9 @@
 package dev.inflight.ab;
 
+import static dev.inflight.result.HomeDirectoryRedactor.redact;
+
 import dev.inflight.jmh.JmhArguments;
 import dev.inflight.jmh.MachineLock;
-import dev.inflight.result.HomeDirectoryRedactor;
 import dev.inflight.result.JmhResults;
 import dev.inflight.result.Key;
 import dev.inflight.result.ResultFile;
@@ -79,14 +80,13 @@ final class JarVariant implements Variant {
                 arguments.addAll(List.of("-p", name + "=" + String.join(",", values.get())));
             }
         }
-        return !invokeJmh(row.toString(), arguments, row::equals, timeout)
-                .rows()
-                .isEmpty();
+        Invocation invocation = invokeJmh(row.toString(), arguments, row::equals, timeout);
+        return !invocation.rows().isEmpty();
     }
 
     @Override
     public JmhResults getResults() {
-        String name = jar == null ? "empty" : HomeDirectoryRedactor.redact(jar.toString());
+        String name = jar == null ? "empty" : redact(jar.toString());
         return new JmhResults(
                 name, false, file.getRows(), List.of(createRecord(true, context.environment(), failures)));
     }
@@ -110,11 +110,11 @@ final class JarVariant implements Variant {
             context.log().append(String.join("\n", log.lines())).append('\n').flush();
             Optional<RunRecord> jarRecord = RunRecord.readBeside(json);
             Map<String, String> newFailures = jarRecord.map(RunRecord::failed).orElseGet(log::getFailures);
-            failures.putAll(newFailures);
+            newFailures.forEach((row, reason) -> failures.put(redact(row), redact(reason)));
             List<Key> rows = json.toFile().length() > 0 ? file.add(json, filter) : List.of();
             boolean skipped = jarRecord.filter(run -> !run.skipped().isEmpty()).isPresent();
             if (rows.isEmpty() && newFailures.isEmpty() && !skipped) {
-                failures.put(name, log.getFailureReason());
+                failures.put(name, redact(log.getFailureReason()));
             }
             file.save(createRecord(false, context.environment(), failures));
             return new Invocation(rows, log);

@@ -83,6 +83,6 @@ final class JmhJar {
         List<String> command = new ArrayList<>(launcher);
         command.addAll(arguments);
         command.addAll(extraArguments);
-        return JmhProcess.run(command, timeout);
+        return JmhProcess.run(command, () -> timeout);
     }
 }

@@ -1,6 +1,5 @@
 package dev.inflight.ab;
 
-import dev.inflight.result.HomeDirectoryRedactor;
 import dev.inflight.result.Key;
 import java.util.HashSet;
 import java.util.List;
@@ -9,7 +8,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 
 /** What JMH printed. Only the log names a failed row: the JSON omits it. */
 record JmhLog(List<String> lines) {
@@ -38,9 +36,7 @@ record JmhLog(List<String> lines) {
         for (int start = end - 1; start >= 0; start--) {
             if (lines.get(start).startsWith(BENCHMARK)) {
                 JmhLog row = new JmhLog(lines.subList(start, end));
-                row.findFailure()
-                        .ifPresent(reason -> failures.put(
-                                HomeDirectoryRedactor.redact(row.getRowName()), HomeDirectoryRedactor.redact(reason)));
+                row.findFailure().ifPresent(reason -> failures.put(row.getRowName(), reason));
                 end = start;
             }
         }
@@ -49,33 +45,28 @@ record JmhLog(List<String> lines) {
 
     /** Why the run produced no row. */
     String getFailureReason() {
-        return HomeDirectoryRedactor.redact(findFailure()
+        return findFailure()
                 .or(this::findCause)
                 .or(() -> lines.stream().filter(line -> !line.isBlank()).reduce((earlier, later) -> later))
-                .orElse("it printed nothing"));
+                .orElse("it printed nothing");
     }
 
     /**
      * The parameters of {@code rows} that {@code -p} can select. JMH omits control characters from a value in its JSON
-     * but not in its log, so a value that the log does not repeat for every row is not the real one.
+     * but not in its log, so a value that the log lacks, or that makes two rows equal, is not the real one.
      */
     Set<String> findSelectableParameters(List<Key> rows) {
         String text = String.join("\n", lines);
-        Map<Map.Entry<String, String>, Long> rowCounts = rows.stream()
-                .flatMap(row -> row.params().entrySet().stream())
-                .collect(Collectors.groupingBy(Map.Entry::copyOf, Collectors.counting()));
         Set<String> names = new HashSet<>();
-        rowCounts.keySet().forEach(parameter -> names.add(parameter.getKey()));
-        rowCounts.forEach((parameter, rowCount) -> {
-            String assignment = Pattern.quote(parameter.getKey() + " = " + parameter.getValue());
-            if (Pattern.compile("[( ]" + assignment + "[,)]")
-                            .matcher(text)
-                            .results()
-                            .count()
-                    < rowCount) {
-                names.remove(parameter.getKey());
-            }
-        });
+        rows.forEach(row -> names.addAll(row.params().keySet()));
+        for (Key row : rows) {
+            row.params().forEach((name, value) -> {
+                Pattern assignment = Pattern.compile("[( ]" + Pattern.quote(name + " = " + value) + "[,)]");
+                if (row.occurrence() > 1 || !assignment.matcher(text).find()) {
+                    names.remove(name);
+                }
+            });
+        }
         return names;
     }
 

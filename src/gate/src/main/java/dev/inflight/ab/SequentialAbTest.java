@@ -4,6 +4,7 @@ import dev.inflight.gate.Comparison;
 import dev.inflight.gate.Finding;
 import dev.inflight.gate.Gate;
 import dev.inflight.gate.Verdict;
+import dev.inflight.page.Numbers;
 import dev.inflight.result.Key;
 import java.io.IOException;
 import java.time.Duration;
@@ -76,7 +77,11 @@ final class SequentialAbTest {
                 return comparison;
             }
             if (!withinBudget) {
-                return comparison.markUnconfirmed(unconfirmed, formatBudgetWarning(unconfirmed, undecided));
+                String rows = unconfirmed.isEmpty()
+                        ? Numbers.formatCount(undecided.size(), "row") + " undecided"
+                        : Numbers.formatCount(unconfirmed.size(), "slowdown") + " not confirmed on more forks";
+                String warning = "the time budget ran out with " + rows + "; raise --budget or select fewer";
+                return comparison.withWarning(warning, unconfirmed);
             }
             if (analysis == MAX_ANALYSIS_COUNT) {
                 return comparison;
@@ -156,21 +161,6 @@ final class SequentialAbTest {
                 .filter(row -> forkCounts.containsKey(row) && !regressions.contains(row))
                 .distinct()
                 .toList();
-    }
-
-    private static String formatBudgetWarning(List<Key> unconfirmed, List<Key> undecided) {
-        List<String> parts = new ArrayList<>();
-        if (!unconfirmed.isEmpty()) {
-            parts.add(formatCount(unconfirmed, "slowdown") + " not confirmed on more forks");
-        }
-        if (!undecided.isEmpty()) {
-            parts.add(formatCount(undecided, "row") + " undecided");
-        }
-        return "the time budget ran out with " + String.join(" and ", parts) + "; raise --budget or select fewer";
-    }
-
-    private static String formatCount(List<Key> rows, String noun) {
-        return rows.size() + " " + noun + (rows.size() == 1 ? "" : "s");
     }
 
     private Duration getRemainingTime() {

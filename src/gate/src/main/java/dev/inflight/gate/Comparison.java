@@ -11,8 +11,8 @@ import java.util.stream.Stream;
  *
  * @param baseName describes BASE, as {@code newName} describes NEW
  * @param failures what fails the gate without being a row, such as a run that did not finish
- * @param missingRowsPattern a value for {@code --allow-missing} that matches only the missing rows, or empty
- * @param ignoredMetrics the secondary metrics that were not evaluated, the largest change first
+ * @param missingRowsPattern a value for {@code --allow-missing} that matches only the missing rows; empty if none needs it
+ * @param ignoredMetrics the names of the secondary metrics that were not evaluated
  */
 public record Comparison(
         String baseName,
@@ -22,7 +22,7 @@ public record Comparison(
         List<String> failures,
         List<String> warnings,
         String missingRowsPattern,
-        List<IgnoredMetric> ignoredMetrics) {
+        Collection<String> ignoredMetrics) {
     public static final int PASSED = 0;
     public static final int FAILED = 1;
     public static final int INCONCLUSIVE = 3;
@@ -54,33 +54,18 @@ public record Comparison(
         return findings.stream().filter(finding -> finding.verdict() == verdict).toList();
     }
 
-    /** Makes the regressions in {@code rows} unclear, unless they exceed what JIT modes explain, and adds a warning. */
-    public Comparison markUnconfirmed(Collection<Key> rows, String warning) {
+    /** Adds a warning, and makes the regressions in {@code unconfirmedRows} that JIT modes can explain unclear. */
+    public Comparison withWarning(String warning, Collection<Key> unconfirmedRows) {
         List<Finding> marked = findings.stream()
                 .map(finding -> finding.verdict() == Verdict.REGRESSION
                                 && finding.estimate().ratio() < MAX_JIT_MODE_RATIO
-                                && rows.contains(finding.key())
+                                && unconfirmedRows.contains(finding.key())
                         ? finding.markInconclusive("not confirmed on more forks")
                         : finding)
                 .toList();
-        return withFindings(marked, warning);
-    }
-
-    public Comparison withWarning(String warning) {
-        return withFindings(findings, warning);
-    }
-
-    private Comparison withFindings(List<Finding> newFindings, String warning) {
         List<String> allWarnings =
                 Stream.concat(Stream.of(warning), warnings.stream()).toList();
         return new Comparison(
-                baseName,
-                newName,
-                thresholdPercent,
-                newFindings,
-                failures,
-                allWarnings,
-                missingRowsPattern,
-                ignoredMetrics);
+                baseName, newName, thresholdPercent, marked, failures, allWarnings, missingRowsPattern, ignoredMetrics);
     }
 }

@@ -7,9 +7,10 @@ import dev.inflight.page.Json;
 import dev.inflight.page.Numbers;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.DoubleSummaryStatistics;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Collectors;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Renders a comparison as blocks or as JSON. */
 public final class ComparisonView extends VerdictView {
@@ -17,7 +18,6 @@ public final class ComparisonView extends VerdictView {
 
     private static final List<String> HEADER =
             List.of("benchmark", "verdict", "cost ratio", "95% interval", "base", "new", "note");
-    private static final int MAX_IGNORED_METRIC_COUNT = 10;
 
     private final Comparison comparison;
     private final String jar;
@@ -31,7 +31,32 @@ public final class ComparisonView extends VerdictView {
 
     @Override
     public String toJson() {
-        return Json.render(ComparisonJson.create(comparison, jar));
+        ObjectNode report = Json.createObject()
+                .put("exitCode", comparison.getExitCode())
+                .put("thresholdPercent", comparison.thresholdPercent())
+                .putPOJO("failures", comparison.failures())
+                .putPOJO("warnings", comparison.warnings())
+                .putPOJO("ignoredMetrics", comparison.ignoredMetrics());
+        report.putArray("rows");
+        for (Finding finding : comparison.findings()) {
+            ObjectNode row = addJsonRow(report, finding.key(), finding.metric())
+                    .put("verdict", finding.verdict().getId())
+                    .put("exitCode", finding.exitCode())
+                    .put("ratio", toJsonNumber(finding.estimate().ratio()))
+                    .put("ratioLow", toJsonNumber(finding.estimate().low()))
+                    .put("ratioHigh", toJsonNumber(finding.estimate().high()))
+                    .put("bestRatio", toJsonNumber(finding.estimate().bestRatio()))
+                    .put("pValue", toJsonNumber(finding.estimate().pValue()))
+                    .put("detectableRatio", toJsonNumber(finding.estimate().detectableRatio()))
+                    .put("baseScore", toJsonNumber(finding.scores().base()))
+                    .put("newScore", toJsonNumber(finding.scores().next()))
+                    .put("unit", finding.scores().scale().unit())
+                    .put("note", finding.note());
+            if (finding.verdict() == Verdict.REGRESSION) {
+                row.put("rerun", ShellCommands.formatRerun(finding, jar));
+            }
+        }
+        return Json.render(report);
     }
 
     @Override
@@ -43,10 +68,13 @@ public final class ComparisonView extends VerdictView {
         comparison.failures().forEach(failure -> blocks.add(new Block.Paragraph(failure)));
         comparison.warnings().forEach(warning -> blocks.add(new Block.Paragraph("Warning: " + warning)));
         blocks.addAll(table);
-        describeSensitivity().map(Block.Paragraph::new).ifPresent(blocks::add);
-        describeIgnoredMetrics().map(Block.Paragraph::new).ifPresent(blocks::add);
-        blocks.addAll(createLegend());
-        blocks.addAll(createAdvice());
+        addSensitivity(blocks);
+        if (!comparison.ignoredMetrics().isEmpty()) {
+            String metrics = String.join(", ", comparison.ignoredMetrics());
+            blocks.add(new Block.Paragraph("Not judged without --metric NAME: " + metrics + "."));
+        }
+        addLegend(blocks);
+        addAdvice(blocks);
         return blocks;
     }
 
@@ -58,18 +86,15 @@ public final class ComparisonView extends VerdictView {
         if (comparison.getExitCode() == Comparison.FAILED) {
             return new Block.Callout(Block.Tone.BAD, "Failed: " + counts);
         }
-        double[] unprovenRatios = comparison.findings().stream()
+        DoubleSummaryStatistics unproven = comparison.findings().stream()
                 .filter(Finding::isUnprovenSlowdown)
-                .mapToDouble(finding -> finding.estimate().ratio())
-                .sorted()
-                .toArray();
-        if (unprovenRatios.length == 0) {
+                .collect(Collectors.summarizingDouble(
+                        finding -> finding.estimate().ratio()));
+        if (unproven.getCount() == 0) {
             return new Block.Callout(Block.Tone.GOOD, "Passed: " + counts);
         }
-        String slowdowns = (unprovenRatios.length == 1
-                        ? "1 row may be slower ("
-                        : unprovenRatios.length + " rows may be slower (up to ")
-                + formatFactor(unprovenRatios[unprovenRatios.length - 1]) + ")";
+        String slowdowns = Numbers.formatCount(unproven.getCount(), "row") + " may be slower ("
+                + (unproven.getCount() == 1 ? "" : "up to ") + formatFactor(unproven.getMax()) + ")";
         return new Block.Callout(
                 Block.Tone.DOUBTFUL,
                 comparison.getExitCode() == Comparison.PASSED
@@ -78,23 +103,19 @@ public final class ComparisonView extends VerdictView {
     }
 
     /** Excludes allocation, which is nearly deterministic and would bias the median. */
-    private Optional<String> describeSensitivity() {
+    private void addSensitivity(List<Block> blocks) {
         List<Finding> rows = comparison.findings().stream()
                 .filter(finding -> finding.metric().kind() != MetricSpec.Kind.BYTES)
                 .filter(finding -> !Double.isNaN(finding.estimate().detectableRatio()))
                 .sorted(Comparator.comparingDouble(finding -> finding.estimate().detectableRatio()))
                 .toList();
-        if (rows.isEmpty()) {
-            return Optional.empty();
+        if (!rows.isEmpty()) {
+            Finding noisiest = rows.getLast();
+            String range = " in the median row and " + formatDetectable(noisiest) + " in the noisiest, "
+                    + formatName(noisiest.key(), noisiest.metric());
+            blocks.add(new Block.Paragraph("The smallest slowdown that this run could detect, with 80% power, is "
+                    + formatDetectable(rows.get(rows.size() / 2)) + (rows.size() == 1 ? "" : range) + "."));
         }
-        String median = "The smallest slowdown that this run could detect, with 80% power, is "
-                + formatDetectable(rows.get(rows.size() / 2));
-        Finding noisiest = rows.getLast();
-        return Optional.of(
-                rows.size() == 1
-                        ? median + "."
-                        : median + " in the median row and " + formatDetectable(noisiest) + " in the noisiest, "
-                                + formatName(noisiest.key(), noisiest.metric()) + ".");
     }
 
     private static String formatDetectable(Finding finding) {
@@ -102,54 +123,33 @@ public final class ComparisonView extends VerdictView {
         return slowdown > 1 ? "over 100%" : Numbers.formatPercent(slowdown);
     }
 
-    private Optional<String> describeIgnoredMetrics() {
-        List<IgnoredMetric> metrics = comparison.ignoredMetrics();
-        if (metrics.isEmpty()) {
-            return Optional.empty();
-        }
-        int omittedCount = metrics.size() - MAX_IGNORED_METRIC_COUNT;
-        return Optional.of(metrics.stream()
-                .limit(MAX_IGNORED_METRIC_COUNT)
-                .map(IgnoredMetric::describeChange)
-                .collect(Collectors.joining(
-                        ", ",
-                        "Not judged without --metric NAME: ",
-                        omittedCount > 0 ? " and " + omittedCount + " more." : ".")));
-    }
-
-    private List<Block> createLegend() {
-        List<Block> legend = new ArrayList<>();
-        legend.add(new Block.Paragraph("Scores are geometric means over forks. A cost ratio above 1× is worse, and a"
+    private void addLegend(List<Block> blocks) {
+        blocks.add(new Block.Paragraph("Scores are geometric means over forks. A cost ratio above 1× is worse, and a"
                 + " change below the threshold of " + Numbers.formatPlain(comparison.thresholdPercent())
                 + "% does not count."));
         if (!comparison.getFindings(Verdict.UNCLEAR).isEmpty()) {
-            legend.add(
+            blocks.add(
                     new Block.Paragraph("\"Unclear\" means that a row moved by the threshold, but that is not proven."
                             + " A proof takes more than the row's own interval, since runs drift and one of many rows"
                             + " moves by chance. With --fail-on-unclear, every such slowdown exits with 3."));
         }
-        return legend;
     }
 
-    private List<Block> createAdvice() {
-        List<Block> advice = new ArrayList<>();
+    private void addAdvice(List<Block> blocks) {
         List<String> rerunCommands = comparison.getFindings(Verdict.REGRESSION).stream()
                 .map(finding -> ShellCommands.formatRerun(finding, jar))
                 .distinct()
                 .toList();
         if (!rerunCommands.isEmpty()) {
-            advice.add(new Block.Paragraph("Rerun the regressions with:"));
-            advice.add(new Block.Code(rerunCommands));
+            blocks.add(new Block.Paragraph("Rerun the regressions with:"));
+            blocks.add(new Block.Code(rerunCommands));
         }
-        boolean hasRejectedRemoval = comparison.getFindings(Verdict.MISSING).stream()
-                .anyMatch(finding -> !Double.isNaN(finding.scores().base()) && finding.exitCode() == Comparison.FAILED);
-        if (hasRejectedRemoval && !comparison.missingRowsPattern().isEmpty()) {
-            advice.add(new Block.Paragraph("A benchmark that crashed is missing too."
+        if (!comparison.missingRowsPattern().isEmpty()) {
+            blocks.add(new Block.Paragraph("A benchmark that crashed is missing too."
                     + " If these were renamed or removed on purpose, accept them alone with:"));
-            advice.add(
+            blocks.add(
                     new Block.Code("--allow-missing=" + ShellCommands.quoteArgument(comparison.missingRowsPattern())));
         }
-        return advice;
     }
 
     @Override

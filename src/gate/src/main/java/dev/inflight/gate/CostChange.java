@@ -17,10 +17,6 @@ record CostChange(double logRatio, VarianceEstimate noise, int forkCount, double
                 1.0 / base.forkCount() + 1.0 / next.forkCount());
     }
 
-    CostChange withNoise(VarianceEstimate estimate) {
-        return new CostChange(logRatio, estimate, forkCount, varianceFactor);
-    }
-
     /** The same {@code logRatio} and variance, as if each side had {@code count} forks. */
     CostChange withForkCount(int count) {
         double degreesOfFreedom = noise.degreesOfFreedom() + 2.0 * (count - forkCount);
@@ -28,12 +24,9 @@ record CostChange(double logRatio, VarianceEstimate noise, int forkCount, double
     }
 
     /** Moves {@code logRatio} towards zero by up to {@code logDrift}, if both have the same sign. */
-    CostChange subtractDrift(double logDrift) {
-        if (logDrift * logRatio <= 0) {
-            return this;
-        }
-        double remainder = Math.max(0, Math.abs(logRatio) - Math.abs(logDrift));
-        return new CostChange(Math.copySign(remainder, logRatio), noise, forkCount, varianceFactor);
+    CostChange adjustEstimate(double logDrift, VarianceEstimate newNoise) {
+        double remainder = Math.max(0, Math.abs(logRatio) - (logDrift * logRatio > 0 ? Math.abs(logDrift) : 0));
+        return new CostChange(Math.copySign(remainder, logRatio), newNoise, forkCount, varianceFactor);
     }
 
     double getStandardError() {

@@ -4,7 +4,6 @@ import dev.inflight.gate.MetricSpec.Direction;
 import dev.inflight.gate.MetricSpec.Kind;
 import dev.inflight.page.Numbers;
 import dev.inflight.result.Metric;
-import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -19,11 +18,8 @@ public record CostScale(String unit, boolean higherIsBetter, double minScore, bo
     /** JMH's own allocation is below this many bytes per operation. */
     private static final double MIN_BYTES = 1;
 
-    /** The middle of the range 1 to 1,000, in which scores are easiest to read. */
-    private static final double PREFERRED_LOG10_SCORE = 1.5;
-
     /**
-     * Creates the scale for {@code metrics}.
+     * Creates the scale for {@code metrics}, in the unit of the first.
      *
      * @throws IllegalArgumentException if their units are not convertible, or a value is negative
      */
@@ -35,15 +31,11 @@ public record CostScale(String unit, boolean higherIsBetter, double minScore, bo
                         + first.unit() + "' and '" + metric.unit() + "'");
             }
         }
-        Metric reference = metrics.stream()
-                .min(Comparator.comparingDouble(metric ->
-                        Math.abs(Math.log10(first.convertValue(first.score(), metric.unit())) - PREFERRED_LOG10_SCORE)))
-                .orElseThrow();
-        String unit = reference.unit();
+        String unit = first.unit();
         boolean unspecified = spec.direction() == Direction.UNSPECIFIED;
         // JMH reports an @AuxCounters field in the row's unit, whether it counts successes or failures.
-        boolean twoSided = unspecified && spec.kind() == Kind.OTHER && reference.hasTimeUnit() && unit.contains("/");
-        boolean higherIsBetter = unspecified ? reference.higherIsBetter() : spec.direction() == Direction.HIGHER;
+        boolean twoSided = unspecified && spec.kind() == Kind.OTHER && first.hasTimeUnit() && unit.contains("/");
+        boolean higherIsBetter = unspecified ? first.higherIsBetter() : spec.direction() == Direction.HIGHER;
         return new CostScale(unit, higherIsBetter, computeMinScore(spec, metrics, unit), twoSided);
     }
 

@@ -1,6 +1,5 @@
 package dev.inflight.gate;
 
-import dev.inflight.result.HomeDirectoryRedactor;
 import dev.inflight.result.JmhResults;
 import dev.inflight.result.Key;
 import dev.inflight.result.Row;
@@ -19,10 +18,6 @@ import java.util.stream.Stream;
  * @param failOnUnclear whether every unproven slowdown makes the comparison inconclusive
  */
 public record Gate(Threshold threshold, List<Pattern> allowedMissing, List<MetricSpec> metrics, boolean failOnUnclear) {
-    public Gate(double thresholdPercent) {
-        this(new Threshold(thresholdPercent), List.of(), List.of(), false);
-    }
-
     /**
      * Evaluates every row.
      *
@@ -65,8 +60,7 @@ public record Gate(Threshold threshold, List<Pattern> allowedMissing, List<Metri
                 findings,
                 failures,
                 warnings,
-                // A crashed row is missing too, so no pattern is suggested where a crash is recorded.
-                next.describeGaps().isEmpty() ? matcher.getMissingRowsPattern() : "",
+                matcher.getMissingRowsPattern(),
                 matcher.getIgnoredMetrics());
     }
 
@@ -101,9 +95,7 @@ public record Gate(Threshold threshold, List<Pattern> allowedMissing, List<Metri
     }
 
     private static List<String> describeProblems(String side, List<String> problems) {
-        return problems.stream()
-                .map(problem -> HomeDirectoryRedactor.redact("In " + side + ", " + problem))
-                .toList();
+        return problems.stream().map(problem -> "In " + side + ", " + problem).toList();
     }
 
     private static int getAnalysisCount(JmhResults base, JmhResults next) {

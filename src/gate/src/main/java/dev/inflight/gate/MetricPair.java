@@ -37,10 +37,6 @@ record MetricPair(
         return mean.forkCount() > 1;
     }
 
-    boolean hasRawData() {
-        return base.hasIterations() && next.hasIterations();
-    }
-
     /**
      * The log of the ratio that both the mean and the best iteration reach. Each is taken per fork or over the whole
      * run (JMH's score and its best iteration), whichever is worse.

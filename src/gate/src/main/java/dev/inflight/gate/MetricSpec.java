@@ -21,7 +21,7 @@ import java.util.regex.Pattern;
  */
 public record MetricSpec(String name, String jmhName, Kind kind, Direction direction) {
     public static final MetricSpec PRIMARY = new MetricSpec("primary", "", Kind.SCORE, Direction.UNSPECIFIED);
-    static final MetricSpec BYTES = new MetricSpec(Row.BYTES, Row.BYTES, Kind.BYTES, Direction.LOWER);
+    public static final MetricSpec BYTES = new MetricSpec(Row.BYTES, Row.BYTES, Kind.BYTES, Direction.LOWER);
 
     private static final Pattern WITH_DIRECTION = Pattern.compile("(.*):(lower|higher)");
     private static final Pattern JMH_PERCENTILE = Pattern.compile("(.*\\W)?p(0\\.\\d+|1\\.00)");

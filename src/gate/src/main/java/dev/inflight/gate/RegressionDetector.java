@@ -92,7 +92,7 @@ final class RegressionDetector {
         VarianceEstimate noise = change.noise()
                 .shrinkTowards(pair.isScore() ? prior : VarianceEstimate.UNKNOWN)
                 .withMinDeviation(threshold.getMinDeviation(pair.spec()));
-        return change.subtractDrift(drift.getLogDrift(pair)).withNoise(noise);
+        return change.adjustEstimate(drift.getLogDrift(pair), noise);
     }
 
     private TestResult runTest(MetricPair pair, CostChange mean, CostChange best) {
@@ -153,11 +153,12 @@ final class RegressionDetector {
 
     private Finding classifyUntestable(MetricPair pair) {
         Finding.Estimate estimate = Finding.Estimate.create(pair, Double.NaN, Double.NaN, Double.NaN);
-        double logRatio = pair.mean().subtractDrift(drift.getLogDrift(pair)).logRatio();
+        double logRatio =
+                adjustChange(pair, pair.mean(), VarianceEstimate.UNKNOWN).logRatio();
         if (!threshold.isReachedBy(logRatio)) {
             return classifyBelowThreshold(pair, estimate);
         }
-        String note = pair.hasRawData()
+        String note = pair.base().hasIterations() && pair.next().hasIterations()
                 ? "cannot estimate the variance from one fork; rerun with -f 5"
                 : "cannot estimate the variance without raw data";
         return createFinding(

@@ -6,31 +6,28 @@ import dev.inflight.result.Metric;
 import dev.inflight.result.Row;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
-import java.util.function.BinaryOperator;
+import java.util.TreeSet;
 
 /** Partitions the metrics of two results into pairs that can be tested, and findings on the others. */
 final class RowMatcher {
     private static final List<String> MACHINE_PROPERTIES = List.of("cpu", "cores", "os");
-    private static final Comparator<IgnoredMetric> BY_MAGNITUDE =
-            Comparator.comparingDouble(IgnoredMetric::getMagnitude);
 
     private final Gate gate;
     private final boolean isNewComplete;
     private final List<MetricPair> pairs = new ArrayList<>();
     private final List<Finding> unpairedFindings = new ArrayList<>();
     private final Map<String, String> warningsByTopic = new LinkedHashMap<>();
-    private final Map<String, IgnoredMetric> ignoredMetrics = new TreeMap<>();
+    private final Set<String> ignoredMetrics = new TreeSet<>();
     private final Set<String> newBenchmarks = new HashSet<>();
     private final Set<String> missingRowPatterns = new LinkedHashSet<>();
     private final boolean hasCommonRow;
+    private boolean hasRejectedRemoval;
 
     RowMatcher(JmhResults base, JmhResults next, Gate gate) {
         this.gate = gate;
@@ -45,13 +42,13 @@ final class RowMatcher {
             if (newRow == null) {
                 recordMissing(baseRow.key(), MetricSpec.PRIMARY, baseRow.primary());
             } else if (baseRow.defect() != null || newRow.defect() != null) {
-                recordAddedRow(newRow, "repaired; BASE " + baseRow.defect());
+                recordNewOnly(newRow, MetricSpec.PRIMARY, newRow.primary(), "repaired; BASE " + baseRow.defect());
             } else {
                 pairRows(baseRow, newRow);
             }
         }
         hasCommonRow = unmatched.size() < next.rows().size();
-        unmatched.values().forEach(row -> recordAddedRow(row, ""));
+        unmatched.values().forEach(row -> recordNewOnly(row, MetricSpec.PRIMARY, row.primary(), ""));
         warnOfDifferences(MACHINE_PROPERTIES, base.getEnvironment(), next.getEnvironment());
     }
 
@@ -71,25 +68,22 @@ final class RowMatcher {
         return warningsByTopic.values();
     }
 
-    List<IgnoredMetric> getIgnoredMetrics() {
-        return ignoredMetrics.values().stream().sorted(BY_MAGNITUDE.reversed()).toList();
+    Set<String> getIgnoredMetrics() {
+        return ignoredMetrics;
     }
 
-    /** Matches every missing row, including those that {@code allowedMissing} matches, and no other. */
+    /** Matches every missing row, including those that are accepted. Empty if all are, or if NEW records a crash. */
     String getMissingRowsPattern() {
-        return String.join("|", missingRowPatterns);
+        return isNewComplete && hasRejectedRemoval ? String.join("|", missingRowPatterns) : "";
     }
 
     private void pairRows(Row base, Row next) {
         Collection<MetricSpec> specs = MetricSpec.listForRows(List.of(base, next), gate.metrics());
         specs.forEach(spec -> pairMetrics(spec, base, next));
-        base.secondary().forEach((name, baseMetric) -> {
-            Metric newMetric = next.secondary().get(name);
-            if (newMetric != null && specs.stream().noneMatch(spec -> spec.matchesName(base, name))) {
-                IgnoredMetric ignored = IgnoredMetric.create(name, base.key(), baseMetric, newMetric);
-                ignoredMetrics.merge(name, ignored, BinaryOperator.maxBy(BY_MAGNITUDE));
-            }
-        });
+        base.secondary().keySet().stream()
+                .filter(next.secondary()::containsKey)
+                .filter(name -> specs.stream().noneMatch(spec -> spec.matchesName(base, name)))
+                .forEach(ignoredMetrics::add);
         if (!base.primary().hasIterations() || !next.primary().hasIterations()) {
             warningsByTopic.put(
                     "rawData",
@@ -117,41 +111,27 @@ final class RowMatcher {
         } else if (baseMetric != null) {
             recordMissing(base.key(), spec, baseMetric);
         } else if (newMetric != null && requested) {
-            recordNewOnly(next.key(), spec, newMetric, Verdict.ADDED, "BASE does not have this metric");
+            recordNewOnly(next, spec, newMetric, "BASE does not have this metric");
         }
     }
 
     private void recordMissing(Key key, MetricSpec spec, Metric base) {
         boolean allowed = isNewComplete && gate.allowsMissing(key, spec);
+        hasRejectedRemoval |= !allowed;
         missingRowPatterns.add(
                 Key.toRegex(newBenchmarks.contains(key.benchmark()) ? Gate.formatRowName(key, spec) : key.benchmark()));
-        unpairedFindings.add(new Finding(
-                key,
-                spec,
-                Finding.Scores.create(CostScale.create(spec, List.of(base)), base, null),
-                Finding.Estimate.UNKNOWN,
-                Verdict.MISSING,
-                allowed ? "its removal is accepted" : "not in NEW",
-                allowed ? Comparison.PASSED : Comparison.FAILED));
+        String note = allowed ? "its removal is accepted" : "not in NEW";
+        Finding.Scores scores = Finding.Scores.create(CostScale.create(spec, List.of(base)), base, null);
+        int exitCode = allowed ? Comparison.PASSED : Comparison.FAILED;
+        unpairedFindings.add(new Finding(key, spec, scores, Finding.Estimate.UNKNOWN, Verdict.MISSING, note, exitCode));
     }
 
-    private void recordAddedRow(Row row, String note) {
-        if (row.defect() == null) {
-            recordNewOnly(row.key(), MetricSpec.PRIMARY, row.primary(), Verdict.ADDED, note);
-        } else {
-            recordNewOnly(row.key(), MetricSpec.PRIMARY, row.primary(), Verdict.MISSING, "NEW " + row.defect());
-        }
-    }
-
-    private void recordNewOnly(Key key, MetricSpec spec, Metric next, Verdict verdict, String note) {
-        unpairedFindings.add(new Finding(
-                key,
-                spec,
-                Finding.Scores.create(CostScale.create(spec, List.of(next)), null, next),
-                Finding.Estimate.UNKNOWN,
-                verdict,
-                note,
-                verdict == Verdict.ADDED ? Comparison.PASSED : Comparison.FAILED));
+    private void recordNewOnly(Row row, MetricSpec spec, Metric next, String addedNote) {
+        Verdict verdict = row.defect() == null ? Verdict.ADDED : Verdict.MISSING;
+        String note = row.defect() == null ? addedNote : "NEW " + row.defect();
+        Finding.Scores scores = Finding.Scores.create(CostScale.create(spec, List.of(next)), null, next);
+        int exitCode = row.defect() == null ? Comparison.PASSED : Comparison.FAILED;
+        unpairedFindings.add(new Finding(row.key(), spec, scores, Finding.Estimate.UNKNOWN, verdict, note, exitCode));
     }
 
     private void warnOfDifferences(Iterable<String> names, Map<String, String> base, Map<String, String> next) {

@@ -13,7 +13,7 @@ final class ShellCommands {
     static String formatRerun(Finding finding, String jar) {
         Key key = finding.key();
         List<String> arguments = new ArrayList<>(List.of("java", "-jar", jar, Key.toRegex(key.benchmark())));
-        arguments.addAll(key.toJmhOptions());
+        arguments.addAll(key.createOptions(_ -> key.occurrence() == 1));
         if (finding.metric().jmhName().startsWith("gc.")) {
             arguments.addAll(List.of("-prof", "gc"));
         }

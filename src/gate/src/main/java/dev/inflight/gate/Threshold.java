@@ -26,8 +26,10 @@ public record Threshold(double percent) {
         return Math.abs(logRatio) >= getLogRatio();
     }
 
+    /** Positive even at a threshold of 0, which keeps the weights of a fit finite. */
     public double getMinDeviation(MetricSpec spec) {
-        return getToleranceFactor() * (spec.kind() == MetricSpec.Kind.BYTES ? MIN_BYTES_DEVIATION : MIN_DEVIATION);
+        double deviation = spec.kind() == MetricSpec.Kind.BYTES ? MIN_BYTES_DEVIATION : MIN_DEVIATION;
+        return Math.max(1e-4, getToleranceFactor() * deviation);
     }
 
     double getLogRatio() {

@@ -2,12 +2,15 @@ package dev.inflight.gate;
 
 import dev.inflight.page.Block;
 import dev.inflight.page.Numbers;
+import dev.inflight.result.HomeDirectoryRedactor;
 import dev.inflight.result.Key;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
 
 /** A report around a table of verdicts, which is the layout of both a comparison and a trend. */
 public abstract class VerdictView {
@@ -43,7 +46,9 @@ public abstract class VerdictView {
                 rows.stream().filter(Predicate.not(TableRow::collapsed)).toList(), rowLimit));
         if (!collapsed.isEmpty()) {
             String subject = Numbers.formatCount(collapsed.size(), "row") + (collapsed.size() == 1 ? " is" : " are");
-            blocks.add(new Block.Details(subject + " unchanged.", createTable(collapsed, rowLimit)));
+            String verdicts =
+                    collapsed.getLast().verdict() == Verdict.REMOVED ? " unchanged or long removed." : " unchanged.";
+            blocks.add(new Block.Details(subject + verdicts, createTable(collapsed, rowLimit)));
         }
         return blocks;
     }
@@ -56,6 +61,23 @@ public abstract class VerdictView {
     /** Omits the package if that is unambiguous. */
     protected final String formatName(Key key, MetricSpec metric) {
         return (omitsPackage ? key.getShortName() : key.benchmark()) + " " + key.getVariant() + metric.getLabelSuffix();
+    }
+
+    /** Appends an object with the fields that identify a row and a metric. */
+    protected static ObjectNode addJsonRow(ObjectNode report, Key key, MetricSpec metric) {
+        ObjectNode row = report.withArrayProperty("rows").addObject();
+        row.put("benchmark", key.benchmark()).put("mode", key.mode()).put("threads", key.threads());
+        ObjectNode params = row.putObject("params");
+        key.params().forEach((name, value) -> params.put(name, HomeDirectoryRedactor.redact(value)));
+        if (key.occurrence() > 1) {
+            row.put("occurrence", key.occurrence());
+        }
+        return row.put("metric", metric.name());
+    }
+
+    /** JSON has no NaN or infinity, so they become null. */
+    protected static @Nullable Double toJsonNumber(double value) {
+        return Double.isFinite(value) ? value : null;
     }
 
     private List<Block> createTable(List<TableRow> rows, int rowLimit) {

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The machine and the JDK of a run. */
 public final class Environment {
@@ -22,11 +23,10 @@ public final class Environment {
 
     private Environment() {}
 
-    public static Map<String, String> describeMachine(Runtime.Version jdk) throws IOException {
-        return describeMachine(jdk.toString());
-    }
-
-    public static Map<String, String> describeMachine(String jdkVersion) throws IOException {
+    /** The JDK is that of the forks: JMH's {@code -jvm}, or else the executable {@code java}, or else this one. */
+    public static Map<String, String> describeMachine(JmhArguments arguments, @Nullable String java)
+            throws IOException {
+        String jvm = arguments.options().getJvm().orElse(java);
         Map<String, String> properties = new LinkedHashMap<>();
         OffsetDateTime now = OffsetDateTime.now(ZoneOffset.UTC).truncatedTo(ChronoUnit.SECONDS);
         properties.put("date", now.toLocalDate().toString());
@@ -34,21 +34,11 @@ public final class Environment {
         properties.put("cpu", readCpuModel());
         properties.put("cores", String.valueOf(Runtime.getRuntime().availableProcessors()));
         properties.put("os", System.getProperty("os.name") + " " + System.getProperty("os.arch"));
-        properties.put("jdk", jdkVersion);
+        properties.put("jdk", jvm == null ? Runtime.version().toString() : readJdkVersion(jvm));
         return properties;
     }
 
-    /** The version of the JVM that JMH will fork. */
-    public static Runtime.Version getJdkVersion(JmhArguments arguments) {
-        if (!arguments.options().getJvm().hasValue()) {
-            return Runtime.version();
-        }
-        return Runtime.Version.parse(
-                readJdkVersion("-jvm", arguments.options().getJvm().get()));
-    }
-
-    /** Runs the executable {@code jvm}, which is the value of {@code option}. */
-    public static String readJdkVersion(String option, String jvm) {
+    private static String readJdkVersion(String jvm) {
         try {
             Matcher version = JDK_VERSION.matcher(runCommand(jvm, "-XshowSettings:properties", "-version"));
             if (version.find()) {
@@ -56,7 +46,7 @@ public final class Environment {
             }
             throw new IOException("the output has no java.runtime.version");
         } catch (IOException e) {
-            throw new IllegalArgumentException(option + " must be a java executable, but was '" + jvm + "'", e);
+            throw new IllegalArgumentException("-jvm or --java must be a java executable, but was '" + jvm + "'", e);
         }
     }
 

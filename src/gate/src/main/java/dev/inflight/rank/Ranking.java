@@ -6,8 +6,6 @@ import dev.inflight.result.Row;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.function.Function;
 
 /** Two or more rows with one workload, fastest first, and whether the first is a proven winner. */
@@ -15,7 +13,6 @@ final class Ranking {
     private final List<Row> rows;
     private final Function<Row, String> getLabel;
     private final Row best;
-    private final Optional<ForkStatistics> bestStatistics;
     /** The rows that {@code best} is not proven to beat, fastest first. */
     private final List<Row> unprovenRows;
 
@@ -26,7 +23,6 @@ final class Ranking {
                         .thenComparingDouble(row -> row.primary().getNanosPerOp()))
                 .toList();
         best = rows.getFirst();
-        bestStatistics = ForkStatistics.estimate(best);
         unprovenRows = rows.stream().skip(1).filter(row -> !isProvenSlower(row)).toList();
     }
 
@@ -40,14 +36,12 @@ final class Ranking {
     }
 
     private boolean isProvenSlower(Row row) {
-        return bestStatistics.isPresent()
-                && ForkStatistics.estimate(row)
-                        .filter(bestStatistics.get()::isProvenFasterThan)
-                        .isPresent();
+        return isTestable(row) && WelchTest.isFaster(best, row);
     }
 
     private boolean isTestable(Row row) {
-        return bestStatistics.isPresent() && ForkStatistics.estimate(row).isPresent();
+        return row.defect() == null
+                && Double.isFinite(best.primary().getMargin() + row.primary().getMargin());
     }
 
     private ScoreBars.Annotation annotateRow(Row row) {
@@ -69,31 +63,8 @@ final class Ranking {
         if (unprovenRows.isEmpty()) {
             return winner + " is fastest" + gap + ".";
         }
-        String lead = winner + " has the best score" + gap + ".";
-        return unprovenRows.stream().allMatch(this::isTestable)
-                ? lead + " " + describeRequiredForks(bestStatistics.orElseThrow())
-                : lead + " This is not proven.";
-    }
-
-    /** The row that needs the most forks decides. */
-    private String describeRequiredForks(ForkStatistics statistics) {
-        int requiredCount = 0;
-        int actualCount = statistics.forkCount();
-        for (Row row : unprovenRows) {
-            ForkStatistics other = ForkStatistics.estimate(row).orElseThrow();
-            OptionalInt count = statistics.findRequiredForkCount(other);
-            if (count.isEmpty()) {
-                return "Treat it as tied with " + getLabel.apply(row) + ": at this noise, even "
-                        + ForkStatistics.MAX_FORK_COUNT + " forks would not prove a difference.";
-            }
-            requiredCount = Math.max(requiredCount, count.getAsInt());
-            actualCount = Math.min(actualCount, other.forkCount());
-        }
-        int otherCount = unprovenRows.size() - 1;
-        return "Its " + actualCount + " forks cannot prove that it is faster than "
-                + getLabel.apply(unprovenRows.getFirst())
-                + (otherCount == 0 ? "" : " and " + otherCount + " more") + "; about " + requiredCount
-                + " forks would (-f " + requiredCount + ").";
+        return winner + " has the best score" + gap + ". It is not proven faster than "
+                + getLabel.apply(unprovenRows.getFirst()) + "; more forks (-f) may decide.";
     }
 
     private String formatRatio(Row row) {

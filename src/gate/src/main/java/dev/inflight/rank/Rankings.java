@@ -8,14 +8,21 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 
 /** The report's sections for any JMH result, with no knowledge of its benchmarks. */
 public final class Rankings {
-    private static final String METHOD = "A row is called fastest only if it beats every other row in Welch's t-test on"
-            + " the logarithms of the fork means, at a significance level of 5%. Whiskers can overlap even so. A"
-            + " suggested fork count has about an 80% chance of proving the difference, if it is as large as measured.";
+    /** The value of {@code --competitors} that selects the methods. */
+    static final String METHODS = "method";
+
+    private static final Map<String, String> MODE_TITLES = Map.of(
+            "thrpt", "Throughput", "avgt", "Average time", "sample", "Sampled time", "ss", "Time of a single shot");
+
+    private static final String WINNER_RULE = "A row is called fastest only if it beats every other row in Welch's"
+            + " t-test on the logarithms of the fork means, at a significance level of 5%. Whiskers can overlap even so.";
 
     private Rankings() {}
 
@@ -24,59 +31,59 @@ public final class Rankings {
     }
 
     /**
-     * A section for each {@link ClassGroup}, in which only rows with the same workload are ranked.
+     * A section for each class, in which only rows with the same workload are ranked.
      *
      * @param competitors the value of {@code --competitors}, or empty
      */
     public static List<Block> of(List<Row> rows, String competitors) {
-        if (!List.of("", BenchmarkGroup.METHOD).contains(competitors)
+        if (!List.of("", METHODS).contains(competitors)
                 && rows.stream().noneMatch(row -> row.key().params().containsKey(competitors))) {
             throw new IllegalArgumentException(
                     "--competitors must be method or a parameter's name, but was '" + competitors + "'");
         }
         List<Block> blocks = new ArrayList<>();
-        for (ClassGroup classes : ClassGroup.groupRows(rows)) {
-            blocks.add(new Block.Heading(2, classes.getTitle()));
-            listCaveats(classes).forEach(caveat -> blocks.add(new Block.Paragraph(caveat)));
+        Map<String, List<Row>> rowsByClass = groupBy(rows, row -> row.key().getClassName());
+        // Without the package that all classes share, titles fit a phone.
+        UnaryOperator<String> getPackage = name -> name.replaceFirst("[^.]*$", "");
+        boolean omitsPackage =
+                rowsByClass.keySet().stream().map(getPackage).distinct().count() == 1;
+        rowsByClass.forEach((name, classRows) -> {
+            blocks.add(new Block.Heading(2, omitsPackage ? name.substring(name.lastIndexOf('.') + 1) : name));
+            classRows.stream()
+                    .map(Rankings::findCaveat)
+                    .flatMap(Optional::stream)
+                    .distinct()
+                    .map(Block.Paragraph::new)
+                    .forEach(blocks::add);
             for (List<Row> modeRows :
-                    groupBy(classes.getRows(), row -> row.key().mode()).values()) {
-                blocks.addAll(createBlocks(new BenchmarkGroup(classes, modeRows, competitors)));
+                    groupBy(classRows, row -> row.key().mode()).values()) {
+                blocks.addAll(createBlocks(new BenchmarkGroup(modeRows, competitors)));
             }
-        }
-        if (rows.stream().anyMatch(row -> ForkStatistics.estimate(row).isPresent())) {
-            blocks.add(new Block.Details("How a winner is chosen", List.of(new Block.Paragraph(METHOD))));
+        });
+        if (rows.stream().anyMatch(row -> Double.isFinite(row.primary().getMargin()))) {
+            blocks.add(new Block.Details("How a winner is chosen", List.of(new Block.Paragraph(WINNER_RULE))));
         }
         return blocks;
     }
 
-    private static List<String> listCaveats(ClassGroup classes) {
-        List<String> caveats = new ArrayList<>();
-        if (classes.isJoined()) {
-            caveats.add("These classes have the same methods and parameter names, so they share their charts. Rows are"
-                    + " ranked within each class.");
+    private static Optional<String> findCaveat(Row row) {
+        Metric metric = row.primary();
+        if (metric.spread() != null) {
+            return Optional.of(
+                    "The file has no raw data (rawData=false), so the variance between forks is an upper bound"
+                            + " derived from JMH's error. With raw data, fewer forks may prove a winner.");
+        } else if (row.defect() != null || metric.forkMeans().size() > 1) {
+            return Optional.empty();
         }
-        List<Metric> metrics = classes.getRows().stream()
-                .filter(row -> row.defect() == null)
-                .map(Row::primary)
-                .toList();
-        if (metrics.stream()
-                .anyMatch(metric -> metric.hasIterations() && metric.forkMeans().size() < 2)) {
-            caveats.add("A row from a single fork (one JVM) has no variance estimate, so its rank may be noise. Run"
-                    + " with -f 3 or more.");
-        }
-        if (metrics.stream().anyMatch(metric -> metric.spread() != null)) {
-            caveats.add("The file has no raw data (rawData=false), so the variance between forks is an upper bound"
-                    + " derived from JMH's error. With raw data, fewer forks may prove a winner.");
-        }
-        if (metrics.stream().anyMatch(metric -> !metric.hasIterations() && metric.spread() == null)) {
-            caveats.add("A row without raw data (rawData=false) has no variance estimate in sample mode or with -f 1,"
-                    + " so its rank may be noise. Keep the raw data, and run with -f 3 or more.");
-        }
-        return caveats;
+        return Optional.of("A row " + (metric.hasIterations() ? "from a single fork (one JVM)" : "without raw data")
+                + " has no variance estimate, so its rank may be noise. Keep the raw data, and run with -f 3 or more.");
     }
 
     private static List<Block> createBlocks(BenchmarkGroup group) {
-        List<Block> blocks = new ArrayList<>(List.of(new Block.Heading(3, group.getTitle())));
+        String mode = group.getRows().getFirst().key().mode();
+        String title = MODE_TITLES.getOrDefault(mode, "Mode") + " (" + mode + ")";
+        List<Block> blocks = new ArrayList<>();
+        blocks.add(new Block.Heading(3, group.getConstants().isEmpty() ? title : title + ": " + group.getConstants()));
         group.findAxisParameter().ifPresent(parameter -> blocks.addAll(CostCurves.createCharts(group, parameter)));
         if (!group.getSharedParameters().isEmpty()) {
             blocks.addAll(ScoreMatrix.createBlocks(group));
@@ -85,8 +92,7 @@ public final class Rankings {
             return blocks;
         }
         List<Row> unrankedRows = new ArrayList<>();
-        Map<String, List<Row>> rowsByWorkload = groupBy(group.getRows(), group::getWorkload);
-        rowsByWorkload.forEach((workload, contenders) -> {
+        groupBy(group.getRows(), group::getWorkload).forEach((workload, contenders) -> {
             if (contenders.size() == 1) {
                 unrankedRows.addAll(contenders);
                 return;
@@ -97,25 +103,19 @@ public final class Rankings {
             blocks.addAll(new Ranking(contenders, group::getContender).createBlocks());
         });
         if (!unrankedRows.isEmpty()) {
-            if (rowsByWorkload.size() > 1) {
+            if (group.getRows().size() > 1) {
                 blocks.add(new Block.Heading(4, "Not ranked, since each has a different workload"));
             }
-            blocks.addAll(ScoreBars.createBlocks(
-                    unrankedRows,
-                    row -> BenchmarkGroup.joinWords(group.getContender(row), group.getWorkload(row)),
-                    _ -> ScoreBars.Annotation.NONE));
+            Function<Row, String> getLabel = row -> (group.getContender(row) + " " + group.getWorkload(row)).strip();
+            blocks.addAll(ScoreBars.createBlocks(unrankedRows, getLabel, _ -> ScoreBars.Annotation.NONE));
         }
         return blocks;
     }
 
     public static Block createEnvironmentBlock(JmhResults results) {
-        Map<String, String> settings = new LinkedHashMap<>(results.getEnvironment());
-        settings.putAll(results.getSettings());
-        return new Block.Table(
-                List.of("setting", "value"),
-                settings.entrySet().stream()
-                        .map(entry -> List.of(entry.getKey(), entry.getValue()))
-                        .toList());
+        List<List<String>> rows = new ArrayList<>();
+        results.getEnvironmentAndSettings().forEach((name, value) -> rows.add(List.of(name, value)));
+        return new Block.Table(List.of("setting", "value"), rows);
     }
 
     /** Groups in order of first appearance. */

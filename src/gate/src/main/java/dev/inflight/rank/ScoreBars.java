@@ -2,6 +2,7 @@ package dev.inflight.rank;
 
 import dev.inflight.page.Block;
 import dev.inflight.page.Numbers;
+import dev.inflight.result.Metric;
 import dev.inflight.result.Row;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,19 +34,19 @@ final class ScoreBars {
                 .toList();
         Block chart = new Block.Bars(columns, bars, Double.NaN, "", unit.isThroughput());
         List<List<String>> members = new ArrayList<>();
-        rows.forEach(row -> row.getMembers()
-                .forEach((name, metric) -> members.add(List.of(
-                        getLabel.apply(row) + ": " + name,
-                        Numbers.formatFigure(unit.convertScore(metric)) + " " + unit.name(),
-                        formatMargin(unit.convertScore(metric) * metric.getMargin() / metric.score())))));
+        for (Row row : rows) {
+            row.getMembers()
+                    .forEach((name, metric) ->
+                            members.add(List.of(getLabel.apply(row) + ": " + name, formatScore(metric, unit))));
+        }
         return members.isEmpty()
                 ? List.of(chart)
-                : List.of(chart, new Block.Table(List.of("group: member", "score", "±"), members));
+                : List.of(chart, new Block.Table(List.of("group: member", unit.name()), members));
     }
 
     private static Block.Bar createBar(Row row, String label, ScoreUnit unit, Annotation annotation) {
         double score = unit.convertScore(row.primary());
-        double margin = getMargin(row, unit);
+        double margin = row.defect() == null ? getMargin(row.primary(), unit) : Double.NaN;
         List<String> cells = List.of(
                 label,
                 Numbers.formatFigure(score) + " " + unit.name(),
@@ -58,18 +59,14 @@ final class ScoreBars {
         return new Block.Bar(cells, Double.isFinite(score) ? score : 0, margin, annotation.emphasized());
     }
 
-    /** The score and its 95% margin without a unit, or else why the row has no score. */
-    static String formatScore(Row row, ScoreUnit unit) {
-        String margin = formatMargin(getMargin(row, unit));
-        String score = Numbers.formatFigure(unit.convertScore(row.primary()));
-        return Objects.requireNonNullElse(row.defect(), margin.isEmpty() ? score : score + " ± " + margin);
+    /** The score and its 95% margin, without a unit. */
+    static String formatScore(Metric metric, ScoreUnit unit) {
+        String margin = formatMargin(getMargin(metric, unit));
+        return Numbers.formatFigure(unit.convertScore(metric)) + (margin.isEmpty() ? "" : " ± " + margin);
     }
 
-    private static double getMargin(Row row, ScoreUnit unit) {
-        return unit.convertScore(row.primary())
-                * ForkStatistics.estimate(row)
-                        .map(ForkStatistics::relativeMargin)
-                        .orElse(Double.NaN);
+    private static double getMargin(Metric metric, ScoreUnit unit) {
+        return unit.convertScore(metric) * metric.getMargin() / metric.score();
     }
 
     private static String formatMargin(double margin) {

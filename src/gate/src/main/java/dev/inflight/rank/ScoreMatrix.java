@@ -34,8 +34,10 @@ final class ScoreMatrix {
         Rankings.groupBy(rows, group::getMatrixRow).forEach((method, methodRows) -> {
             List<String> cells = new ArrayList<>(Collections.nCopies(header.size(), ""));
             cells.set(0, method);
-            methodRows.forEach(
-                    row -> cells.set(header.indexOf(group.getMatrixColumn(row)), ScoreBars.formatScore(row, unit)));
+            for (Row row : methodRows) {
+                String cell = row.defect() == null ? ScoreBars.formatScore(row.primary(), unit) : row.defect();
+                cells.set(header.indexOf(group.getMatrixColumn(row)), cell);
+            }
             table.add(cells);
         });
         return new Block.Table(header, table);

@@ -4,58 +4,45 @@ import dev.inflight.result.Metric;
 import dev.inflight.result.Row;
 import java.util.Comparator;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.stream.DoubleStream;
+import java.util.stream.Stream;
 
-/**
- * The one unit in which the rows of a chart are shown, since their own may differ.
- *
- * @param nanos the length of its time unit
- */
-record ScoreUnit(String name, double nanos, boolean isThroughput) {
-    private static final List<String> TIME_UNITS = List.of("ns", "us", "ms", "s");
+/** The one unit in which the rows of a chart are shown, since their own may differ. */
+record ScoreUnit(String name) {
     private static final double MIN_READABLE_SCORE = 0.01;
     private static final double MAX_READABLE_SCORE = 1e6;
 
     /** The first row's unit if every score is readable in it; otherwise the unit with the fewest excess digits. */
     static ScoreUnit chooseUnit(List<Row> rows) {
-        Metric first = rows.getFirst().primary();
-        ScoreUnit fileUnit = new ScoreUnit(first.unit(), first.getNanosPerOp(1), first.higherIsBetter());
-        boolean readable = rows.stream()
-                .filter(row -> row.defect() == null)
-                .mapToDouble(row -> fileUnit.convertScore(row.primary()))
-                .allMatch(score -> score >= MIN_READABLE_SCORE && score < MAX_READABLE_SCORE);
-        return readable ? fileUnit : chooseShortest(rows, first.higherIsBetter());
+        ScoreUnit fileUnit = new ScoreUnit(rows.getFirst().primary().unit());
+        return fileUnit.convertScores(rows).allMatch(score -> score >= MIN_READABLE_SCORE && score < MAX_READABLE_SCORE)
+                ? fileUnit
+                : chooseShortest(rows, fileUnit.isThroughput());
     }
 
-    /** A time per operation, also for throughput rows. */
-    static ScoreUnit chooseTimeUnit(List<Row> rows) {
-        return chooseShortest(rows, false);
-    }
-
-    String describeDirection() {
-        return isThroughput ? "higher is better" : "lower is better";
-    }
-
-    double convertScore(Metric metric) {
-        return isThroughput ? nanos / metric.getNanosPerOp() : metric.getNanosPerOp() / nanos;
-    }
-
-    private static ScoreUnit chooseShortest(List<Row> rows, boolean isThroughput) {
-        return IntStream.range(0, TIME_UNITS.size())
-                .mapToObj(index -> new ScoreUnit(
-                        isThroughput ? "ops/" + TIME_UNITS.get(index) : TIME_UNITS.get(index) + "/op",
-                        Math.pow(1000, index),
-                        isThroughput))
-                .min(Comparator.comparingDouble(unit -> unit.getMaxDigitDistance(rows)))
+    /** Minimises the largest distance, in decimal digits, from the middle of the range 1 to 1000. */
+    static ScoreUnit chooseShortest(List<Row> rows, boolean isThroughput) {
+        return Stream.of("ns", "us", "ms", "s")
+                .map(time -> new ScoreUnit(isThroughput ? "ops/" + time : time + "/op"))
+                .min(Comparator.comparingDouble(unit -> unit.convertScores(rows)
+                        .map(score -> Math.abs(Math.log10(score) - 1.5))
+                        .reduce(0, Math::max)))
                 .orElseThrow();
     }
 
-    /** In decimal digits, from the middle of the range 1 to 1000. */
-    private double getMaxDigitDistance(List<Row> rows) {
-        return rows.stream()
-                .filter(row -> row.defect() == null)
-                .mapToDouble(row -> Math.abs(Math.log10(convertScore(row.primary())) - 1.5))
-                .max()
-                .orElse(0);
+    boolean isThroughput() {
+        return name.startsWith("ops/");
+    }
+
+    String describeDirection() {
+        return isThroughput() ? "higher is better" : "lower is better";
+    }
+
+    double convertScore(Metric metric) {
+        return metric.convertValue(metric.score(), name);
+    }
+
+    private DoubleStream convertScores(List<Row> rows) {
+        return rows.stream().filter(row -> row.defect() == null).mapToDouble(row -> convertScore(row.primary()));
     }
 }

@@ -90,9 +90,12 @@ public record JmhResults(String name, boolean isDirectory, List<Row> rows, List<
         return Optional.ofNullable(getEnvironment().get("commit")).filter(commit -> !commit.equals("unknown"));
     }
 
-    /** The rows' settings; where they differ, every value. */
-    public Map<String, String> getSettings() {
-        return mergeMaps(rows.stream().map(Row::settings).distinct().toList());
+    /** Adds the rows' settings; where they differ, every value. */
+    public Map<String, String> getEnvironmentAndSettings() {
+        return mergeMaps(Stream.concat(
+                        Stream.of(getEnvironment()),
+                        rows.stream().map(Row::settings).distinct())
+                .toList());
     }
 
     public Map<String, String> getSkipReasons() {

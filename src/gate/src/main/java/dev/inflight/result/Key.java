@@ -51,12 +51,7 @@ public record Key(String benchmark, String mode, int threads, SortedMap<String, 
         return "^" + benchmark.replaceAll("[\\p{Punct}&&[^_]]", "\\\\$0") + "$";
     }
 
-    /** JMH's options for this row's mode, threads and parameters. */
-    public List<String> toJmhOptions() {
-        return createOptions(_ -> occurrence == 1);
-    }
-
-    /** As {@link #toJmhOptions}, but sets only the parameters whose names satisfy {@code isSelectable}. */
+    /** JMH's options for this row's mode and threads, and the parameters whose names satisfy {@code isSelectable}. */
     public List<String> createOptions(Predicate<String> isSelectable) {
         List<String> options = new ArrayList<>(List.of("-bm", mode, "-t", String.valueOf(threads)));
         params.forEach((name, value) -> {

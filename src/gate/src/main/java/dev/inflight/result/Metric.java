@@ -61,13 +61,12 @@ public record Metric(
 
     /** Half the width of the score's 95% interval over forks; NaN with one fork. */
     public double getMargin() {
-        int forks = forkMeans.size();
+        int forks = spread == null ? forkMeans.size() : spread.forks();
         if (forks < 2) {
             return Double.NaN;
         }
-        double deviation = StandardDeviation.of(
-                        forkMeans.stream().mapToDouble(mean -> mean).toArray())
-                .getAsDouble();
+        double[] means = forkMeans.stream().mapToDouble(mean -> mean).toArray();
+        double deviation = spread == null ? StandardDeviation.of(means).getAsDouble() : spread.deviation();
         return TQuantileCache.getCritical95(forks - 1) * deviation / Math.sqrt(forks);
     }
 

@@ -1,9 +1,12 @@
 package dev.inflight.result;
 
 import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -21,7 +24,7 @@ import tools.jackson.databind.node.ObjectNode;
 public final class ResultFile {
     private final Path file;
     private final Map<Key, ObjectNode> entries = new LinkedHashMap<>();
-    private @Nullable ResultFileLock lock;
+    private @Nullable FileChannel lock;
 
     public ResultFile(Path file) {
         this.file = file;
@@ -67,7 +70,13 @@ public final class ResultFile {
      * @throws IllegalArgumentException if another run is writing it
      */
     public void begin(RunRecord run) throws IOException {
-        lock = new ResultFileLock(file);
+        // The operating system releases the lock of a killed process.
+        lock = FileChannel.open(getLockPath(), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+        if (!tryLock(lock)) {
+            lock.close();
+            throw new IllegalArgumentException(
+                    "another run is writing " + file + "; wait for it, or write somewhere else");
+        }
         for (Path old : List.of(file, getPartialPath(file))) {
             setAside(old);
             setAside(RunRecord.getPathFor(old));
@@ -120,8 +129,21 @@ public final class ResultFile {
         write(file, run);
         Files.delete(getPartialPath(file));
         Files.delete(RunRecord.getPathFor(getPartialPath(file)));
+        Files.deleteIfExists(getLockPath());
         if (lock != null) {
             lock.close();
+        }
+    }
+
+    private Path getLockPath() {
+        return file.resolveSibling("." + file.getFileName() + ".lock");
+    }
+
+    private static boolean tryLock(FileChannel channel) throws IOException {
+        try {
+            return channel.tryLock() != null;
+        } catch (OverlappingFileLockException heldByThisJvm) {
+            return false;
         }
     }
 

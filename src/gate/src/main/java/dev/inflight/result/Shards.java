@@ -7,7 +7,7 @@ import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/** Checks that the files of a directory are the shards of text run. */
+/** Checks that the files of a directory are the shards of one run. */
 final class Shards {
     private Shards() {}
 
@@ -18,15 +18,10 @@ final class Shards {
         checkEqual("presets", shards, run -> getProperty(run, "preset"), problems);
         checkEqual("JDKs", shards, run -> getProperty(run, "jdk").replaceFirst("\\D.*", ""), problems);
         checkEqual("numbers of shards", shards, run -> String.valueOf(run.shards()), problems);
-        for (RunRecord run : shards) {
-            long presentCount = shards.stream()
-                    .filter(other -> other.shards() == run.shards())
-                    .map(RunRecord::shard)
-                    .distinct()
-                    .count();
-            if (presentCount < run.shards()) {
-                problems.add("the directory holds " + presentCount + " of " + run.shards() + " shards");
-            }
+        long presentCount = shards.stream().map(RunRecord::shard).distinct().count();
+        if (!shards.isEmpty() && presentCount < shards.getFirst().shards()) {
+            problems.add("the directory holds " + presentCount + " of "
+                    + shards.getFirst().shards() + " shards");
         }
         return problems;
     }

@@ -1,14 +1,13 @@
 package dev.inflight.result;
 
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.commons.statistics.distribution.TDistribution;
 
 /** Student's t quantiles, cached because each takes a root search and most rows have equal degrees of freedom. */
 public final class TQuantileCache {
-    private static final Map<Arguments, Double> QUANTILES = new ConcurrentHashMap<>();
-
-    private record Arguments(double degreesOfFreedom, double tailProbability) {}
+    private static final Map<List<Double>, Double> QUANTILES = new ConcurrentHashMap<>();
 
     private TQuantileCache() {}
 
@@ -20,7 +19,7 @@ public final class TQuantileCache {
     /** The value that is exceeded with {@code tailProbability}. */
     public static double getQuantile(double degreesOfFreedom, double tailProbability) {
         return QUANTILES.computeIfAbsent(
-                new Arguments(degreesOfFreedom, tailProbability),
+                List.of(degreesOfFreedom, tailProbability),
                 _ -> TDistribution.of(degreesOfFreedom).inverseSurvivalProbability(tailProbability));
     }
 }

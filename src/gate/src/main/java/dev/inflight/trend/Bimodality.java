@@ -3,8 +3,8 @@ package dev.inflight.trend;
 import dev.inflight.gate.Threshold;
 import java.util.Arrays;
 import java.util.List;
-import org.apache.commons.statistics.descriptive.Median;
-import org.apache.commons.statistics.descriptive.Quantile;
+import java.util.function.DoublePredicate;
+import org.jspecify.annotations.Nullable;
 
 /** Two levels of log cost between which a series alternates, as two JIT modes or two kinds of runner cause. */
 record Bimodality(double low, double high) {
@@ -24,35 +24,37 @@ record Bimodality(double low, double high) {
                 series.points().stream().mapToDouble(Series.Point::logCost).toArray();
         for (int span : SPANS) {
             // A regression within the window must not hide the levels before it.
-            for (int end : List.of(values.length, values.length - window)) {
-                int start = Math.max(0, end - Math.min(span, values.length));
-                if (end - start >= MIN_POINT_COUNT) {
-                    double[] sample = Arrays.copyOfRange(values, start, end);
-                    Bimodality levels = estimateLevels(sample);
-                    if (threshold.isReachedBy(levels.high - levels.low)
-                            && levels.isClustered(sample)
-                            && levels.isAlternating(Arrays.copyOfRange(values, start, values.length))) {
-                        return series.withPoints(
-                                series.points().stream().map(levels::raisePoint).toList());
-                    }
+            for (int end : List.of(values.length, Math.max(0, values.length - window))) {
+                int start = Math.max(0, end - span);
+                Bimodality levels = findLevels(Arrays.copyOfRange(values, start, end));
+                if (levels != null
+                        && threshold.isReachedBy(levels.high - levels.low)
+                        && levels.isAlternating(values, start)) {
+                    return series.withPoints(
+                            series.points().stream().map(levels::raisePoint).toList());
                 }
             }
         }
         return series;
     }
 
-    private static Bimodality estimateLevels(double[] values) {
-        double[] deciles = Quantile.withDefaults().withCopy(true).evaluate(values, 0.1, 0.9);
-        double middle = (deciles[0] + deciles[1]) / 2;
-        return new Bimodality(
-                Median.withDefaults()
-                        .evaluate(Arrays.stream(values)
-                                .filter(value -> value <= middle)
-                                .toArray()),
-                Median.withDefaults()
-                        .evaluate(Arrays.stream(values)
-                                .filter(value -> value >= middle)
-                                .toArray()));
+    /** The medians on each side of the middle between the deciles, if most values are near one. Sorts {@code values}. */
+    private static @Nullable Bimodality findLevels(double[] values) {
+        int count = values.length;
+        if (count < MIN_POINT_COUNT) {
+            return null;
+        }
+        Arrays.sort(values);
+        double middle = (values[count / 10] + values[count - 1 - count / 10]) / 2;
+        int lowCount =
+                (int) Arrays.stream(values).filter(value -> value < middle).count();
+        Bimodality levels = new Bimodality(values[lowCount / 2], values[(lowCount + count) / 2]);
+        DoublePredicate isNearLevel = position -> Math.min(Math.abs(position), Math.abs(position - 1)) <= 0.25;
+        long nearCount = Arrays.stream(values)
+                .map(levels::getPosition)
+                .filter(isNearLevel)
+                .count();
+        return nearCount >= MIN_CLUSTERED_FRACTION * count ? levels : null;
     }
 
     /** 0 at the lower level, and 1 at the higher. */
@@ -60,26 +62,18 @@ record Bimodality(double low, double high) {
         return (value - low) / (high - low);
     }
 
-    private boolean isClustered(double[] values) {
-        return Arrays.stream(values)
-                        .map(this::getPosition)
-                        .filter(position -> Math.min(Math.abs(position), Math.abs(position - 1)) <= 0.25)
-                        .count()
-                >= MIN_CLUSTERED_FRACTION * values.length;
-    }
-
     /** A series that has stayed on the higher level for over twice as long as ever before has stepped. */
-    private boolean isAlternating(double[] values) {
+    private boolean isAlternating(double[] values, int start) {
         int switchCount = 0;
         int highDuration = 0;
         int maxHighDuration = 0;
-        for (int index = 0; index < values.length; index++) {
+        for (int index = start; index < values.length; index++) {
             long level = Math.round(getPosition(values[index]));
-            switchCount += index > 0 && (level == 1) != (highDuration > 0) ? 1 : 0;
+            switchCount += index > start && (level == 1) != (highDuration > 0) ? 1 : 0;
             maxHighDuration = Math.max(maxHighDuration, level == 1 ? 0 : highDuration);
             highDuration = level == 1 ? highDuration + 1 : 0;
         }
-        return switchCount >= Math.max(MIN_SWITCH_COUNT, values.length / MAX_MEAN_DURATION)
+        return switchCount >= Math.max(MIN_SWITCH_COUNT, (values.length - start) / MAX_MEAN_DURATION)
                 && highDuration <= 2 * maxHighDuration;
     }
 

@@ -8,10 +8,20 @@ package dev.inflight.trend;
  */
 record Change(Kind kind, int firstRun, int lastRun, double ratio) {
     enum Kind {
-        STEP,
-        DRIFT,
+        STEP("changePoints"),
+        DRIFT("drifts"),
         /** It is outside the levels before and after it, and is excluded from the fit. */
-        OUTLIER
+        OUTLIER("outliers");
+
+        final String jsonField;
+
+        Kind(String jsonField) {
+            this.jsonField = jsonField;
+        }
+    }
+
+    boolean containsRun(int run) {
+        return run >= firstRun && run <= lastRun;
     }
 
     double getRatioPerResult() {

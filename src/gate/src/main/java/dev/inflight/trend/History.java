@@ -14,14 +14,14 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
-import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.stream.Stream;
 
 /** A sequence of JMH results, oldest first, as one series for each metric of each row. */
 public final class History {
@@ -41,7 +41,7 @@ public final class History {
     private record SeriesId(Key key, MetricSpec metric) {}
 
     private final List<Run> runs = new ArrayList<>();
-    private final List<String> warnings = new ArrayList<>();
+    private final Set<String> warnings = new LinkedHashSet<>();
     private final Map<SeriesId, NavigableMap<Integer, Metric>> metricsByRunIndex = new LinkedHashMap<>();
     private final Map<String, String> currentEnvironment = new HashMap<>();
     private final List<MetricSpec> requestedMetrics;
@@ -64,10 +64,10 @@ public final class History {
         History history = new History(requestedMetrics);
         if (paths.size() == 1) {
             List<JmhResults> results = DataJs.readResults(paths.getFirst(), history.warnings::add);
-            checkCount(results.size());
-            results.forEach(result -> history.addResults(result, ""));
+            history.checkCount(results.size());
+            results.forEach(result -> history.addResults(result, result.name()));
         } else {
-            checkCount(paths.size());
+            history.checkCount(paths.size());
             history.addFiles(ResultOrder.sortPaths(paths, history.warnings::add));
         }
         requestedMetrics.stream()
@@ -77,9 +77,10 @@ public final class History {
         return history;
     }
 
-    private static void checkCount(int resultCount) {
+    private void checkCount(int resultCount) {
         if (resultCount < 2 || resultCount > MAX_RESULT_COUNT) {
-            throw new IllegalArgumentException("trend needs 2 to 20,000 results, but got " + resultCount);
+            String cause = warnings.isEmpty() ? "" : "; " + getWarnings().getFirst();
+            throw new IllegalArgumentException("trend needs 2 to 20,000 results, but got " + resultCount + cause);
         }
     }
 
@@ -107,12 +108,10 @@ public final class History {
     void addResults(JmhResults results, String defaultCommit) {
         int runIndex = runs.size();
         runs.add(new Run(results.findCommit().orElse(defaultCommit), results.name(), updateEnvironment(results)));
-        Stream.concat(Stream.of(""), results.rows().stream().map(row -> DataJs.getSuite(row.key())))
-                .forEach(suite -> runIndexesBySuite
-                        .computeIfAbsent(suite, _ -> new TreeSet<>())
-                        .add(runIndex));
+        getRunIndexes("").add(runIndex);
         List<String> problems = new ArrayList<>(results.describeGaps());
         for (Row row : results.rows()) {
+            getRunIndexes(DataJs.getSuite(row.key())).add(runIndex);
             if (row.defect() != null) {
                 problems.add(row.key() + " " + row.defect());
                 continue;
@@ -139,7 +138,7 @@ public final class History {
     }
 
     List<String> getWarnings() {
-        return warnings;
+        return List.copyOf(warnings);
     }
 
     List<Series> createSeries() {
@@ -157,18 +156,18 @@ public final class History {
             forkCount = sample.forkCount();
             points.add(new Series.Point(entry.getKey(), sample.mean(), sample.variance() / forkCount, 0));
         }
-        Integer nextRun = Objects.requireNonNull(runIndexesBySuite.get(DataJs.getSuite(id.key())))
-                .higher(metrics.lastKey());
-        Series.Presence presence = nextRun == null
-                ? Series.Presence.PRESENT
-                : nextRun == runs.size() - 1 ? Series.Presence.LOST : Series.Presence.ABSENT;
-        return new Series(id.key(), id.metric(), scale, points, forkCount > 1, presence);
+        Integer nextRun = getRunIndexes(DataJs.getSuite(id.key())).higher(metrics.lastKey());
+        return new Series(
+                id.key(), id.metric(), scale, points, forkCount > 1, nextRun == null ? Series.PRESENT : nextRun);
+    }
+
+    private NavigableSet<Integer> getRunIndexes(String suite) {
+        return runIndexesBySuite.computeIfAbsent(suite, _ -> new TreeSet<>());
     }
 
     /** A property that a result does not record is assumed not to have changed. */
     private List<String> updateEnvironment(JmhResults results) {
-        Map<String, String> values = new HashMap<>(results.getEnvironment());
-        values.putAll(results.getSettings());
+        Map<String, String> values = results.getEnvironmentAndSettings();
         Map<String, String> changesBySubject = new LinkedHashMap<>();
         for (String name : ENVIRONMENT_PROPERTIES) {
             String value = values.get(name);

@@ -1,6 +1,7 @@
 package dev.inflight.trend;
 
-import dev.inflight.gate.Threshold;
+import dev.inflight.gate.Gate;
+import dev.inflight.gate.MetricSpec;
 import dev.inflight.gate.Verdict;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,7 +13,7 @@ import java.util.List;
  * @param window the number of latest results in which a step is new
  * @param maxOutlierLogRatio the largest outlier of any series in the history
  */
-record NewChangeDetector(Threshold threshold, int window, int runCount, double maxOutlierLogRatio) {
+record NewChangeDetector(History history, Gate gate, int window, double maxOutlierLogRatio) {
     /** A level with fewer results may be an outlier. */
     private static final int CONFIRMING_POINT_COUNT = 3;
 
@@ -24,6 +25,22 @@ record NewChangeDetector(Threshold threshold, int window, int runCount, double m
     /** Noise on shared runners persists for several results, so averaging leaves this fraction of its variance. */
     private static final double PERSISTENT_VARIANCE_FRACTION = 0.5;
 
+    SeriesTrend judgeRow(SeriesFit fit) {
+        Series series = fit.series();
+        // As in a comparison, a run without -prof gc has lost no row.
+        boolean optional =
+                series.metric().equals(MetricSpec.BYTES) && !gate.metrics().contains(MetricSpec.BYTES);
+        boolean accepted = history.isLatestComplete() && gate.allowsMissing(series.key(), series.metric());
+        if (series.firstAbsentRun() == history.getRuns().size() - 1 && !optional && !accepted) {
+            return new SeriesTrend(fit, Verdict.MISSING, Double.NaN);
+        }
+        // One suite of a data.js can lag behind the others, or have been retired.
+        if (series.firstAbsentRun() != Series.PRESENT || series.getLastRun() < getWindowStart()) {
+            return new SeriesTrend(fit, Verdict.REMOVED, Double.NaN);
+        }
+        return series.points().size() == 1 ? new SeriesTrend(fit, Verdict.ADDED, Double.NaN) : judgeSeries(fit);
+    }
+
     SeriesTrend judgeSeries(SeriesFit fit) {
         List<Segment> segments = fit.segments();
         Segment last = segments.getLast();
@@ -33,31 +50,25 @@ record NewChangeDetector(Threshold threshold, int window, int runCount, double m
             double variance = last.slopeVariance() * Math.pow(last.lastRun() - last.firstRun(), 2);
             outcomes.add(compareLevels(fit, last.getLogCost(last.firstRun()), variance, last.pointCount() / 2));
         }
+        // A level that is too short to judge against must not hide the one before it.
+        boolean needsBase = false;
         for (int index = segments.size() - 1; index > 0; index--) {
-            Segment base = segments.get(index - 1);
-            // A level that is too short to judge against must not hide the one before it.
-            boolean followsShortLevel = !outcomes.isEmpty()
-                    && index < segments.size() - 1
-                    && !isUsableBase(fit, segments.get(index).pointCount());
-            if (segments.get(index).firstRun() < runCount - window && !followsShortLevel) {
+            if (segments.get(index).firstRun() < getWindowStart() && !needsBase) {
                 break;
             }
+            Segment base = segments.get(index - 1);
             double variance = base.getVariance(base.lastRun()) + last.getVariance(last.lastRun());
             outcomes.add(compareLevels(fit, base.getLogCost(base.lastRun()), variance, base.pointCount()));
+            needsBase = !isUsableBase(fit, base.pointCount());
         }
         return outcomes.stream()
                 .filter(outcome -> outcome.verdict() != Verdict.UNCHANGED)
-                .min(Trend.WORST_FIRST)
-                .orElseGet(() -> new SeriesTrend(fit, Verdict.UNCHANGED, getLogCostBeforeWindow(segments)));
+                .min(SeriesTrend.WORST_FIRST)
+                .orElse(new SeriesTrend(fit, Verdict.UNCHANGED, fit.getLogCost(getWindowStart() - 1)));
     }
 
-    private double getLogCostBeforeWindow(List<Segment> segments) {
-        int run = Math.max(segments.getFirst().firstRun(), runCount - window - 1);
-        Segment segment = segments.reversed().stream()
-                .filter(candidate -> candidate.firstRun() <= run)
-                .findFirst()
-                .orElseThrow();
-        return segment.getLogCost(Math.min(run, segment.lastRun()));
+    private int getWindowStart() {
+        return history.getRuns().size() - window;
     }
 
     /** A line also fits an old step or a drift that has ended, if the noise hides the difference. */
@@ -70,7 +81,7 @@ record NewChangeDetector(Threshold threshold, int window, int runCount, double m
         }
         List<Series.Point> laterPoints = points.subList(points.size() - count, points.size());
         Segment later = new SegmentedRegression(laterPoints, fit.variance()).fitLine();
-        return later.slope() / last.slope() > 0.5;
+        return last.isSlopeSignificant(fit.criticalT()) && later.slope() / last.slope() > 0.5;
     }
 
     private static boolean isUsableBase(SeriesFit fit, int pointCount) {
@@ -79,8 +90,8 @@ record NewChangeDetector(Threshold threshold, int window, int runCount, double m
 
     private SeriesTrend compareLevels(SeriesFit fit, double baseLogCost, double variance, int basePointCount) {
         Series series = fit.series();
-        double logRatio = fit.getLatestLogCost() - baseLogCost;
-        if (!threshold.isReachedBy(logRatio)) {
+        double logRatio = fit.getLogCost(series.getLastRun()) - baseLogCost;
+        if (!gate.threshold().isReachedBy(logRatio)) {
             return new SeriesTrend(fit, Verdict.UNCHANGED, baseLogCost);
         }
         long movedPointCount = series.points().reversed().stream()

@@ -7,18 +7,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
 /** Restores the chronological order of results that a shell has listed alphabetically. Any other order is the user's. */
 final class ResultOrder {
-    private static final Pattern SEPARATOR = Pattern.compile("\\P{Alnum}+");
     /** Requires a letter, to tell it from a date. */
-    private static final Pattern HASH = Pattern.compile("(?=.*[a-f])[0-9a-f]{7,}");
+    private static final Pattern HASH = Pattern.compile("(?<!\\p{Alnum})(?=\\d*[a-f])[0-9a-f]{7,}(?!\\p{Alnum})");
 
     private static final Pattern NUMBER = Pattern.compile("\\d+");
 
@@ -30,35 +29,38 @@ final class ResultOrder {
      * @throws IllegalArgumentException if commit hashes are all that tells the results apart
      */
     static List<Path> sortPaths(List<Path> paths, Consumer<String> warningListener) {
+        List<String> names = paths.stream().map(Path::toString).toList();
         // Outside the C locale, a shell ignores case and punctuation.
-        if (!isSorted(paths, Path::toString) && !isSorted(paths, path -> String.join("", splitWords(path)))) {
+        if (!isSorted(names, name -> name)
+                && !isSorted(names, name -> name.replaceAll("\\P{Alnum}", "").toLowerCase(Locale.ROOT))) {
             return paths;
         }
-        List<String> firstWords = splitWords(paths.getFirst());
-        Set<Integer> hashIndexes = paths.stream()
-                .map(ResultOrder::splitWords)
-                .flatMap(words -> IntStream.range(0, Math.min(words.size(), firstWords.size()))
-                        .filter(index -> !words.get(index).equals(firstWords.get(index)))
-                        .filter(index -> isHash(words.get(index)) || isHash(firstWords.get(index)))
-                        .boxed())
-                .collect(Collectors.toSet());
-        Map<Path, String> dates = readDates(paths);
-        Map<Path, String> keys = new HashMap<>();
-        paths.forEach(path -> keys.put(path, dates.getOrDefault(path, "") + " " + normalizeName(path, hashIndexes)));
-        long distinctCount = keys.values().stream()
-                .map(key -> key.replaceAll("\\D", ""))
+        List<String> hashes = HASH.matcher(String.join(" ", names))
+                .results()
+                .map(MatchResult::group)
                 .distinct()
-                .count();
-        if (!hashIndexes.isEmpty() && distinctCount == 1) {
+                .toList();
+        // A hash can consist of digits, so it is the last word with the length of the others.
+        String hash = hashes.size() < 2
+                ? "()"
+                : "(.*)(?<!\\p{Alnum})[0-9a-f]{" + hashes.getLast().length() + "}(?!\\p{Alnum})";
+        Map<Path, String> dates = readDates(paths);
+        Function<Path, String> getKey = path ->
+                dates.getOrDefault(path, "") + " " + padNumbers(path.toString().replaceFirst(hash, "$1"));
+        Map<String, List<Path>> pathsByKey = new TreeMap<>(paths.stream().collect(Collectors.groupingBy(getKey)));
+        if (hashes.size() > 1
+                && pathsByKey.keySet().stream()
+                                .map(key -> key.replaceAll("\\D", ""))
+                                .distinct()
+                                .count()
+                        == 1) {
             throw new IllegalArgumentException(
-                    "the results are in the alphabetical order of their commit hashes, and no run"
-                            + " record tells which is older; list them oldest first, or start each name with a date or a number");
-        } else if (!hashIndexes.isEmpty() && distinctCount < keys.size()) {
+                    "the results are in the alphabetical order of their commit hashes, and no"
+                            + " run record tells which is older; list them oldest first, or start each name with a date");
+        } else if (hashes.size() > 1 && pathsByKey.size() < paths.size()) {
             warningListener.accept("the order of some results is unknown, since only their commit hashes differ");
         }
-        List<Path> sorted = paths.stream()
-                .sorted(Comparator.comparing(path -> keys.getOrDefault(path, "")))
-                .toList();
+        List<Path> sorted = pathsByKey.values().stream().flatMap(List::stream).toList();
         if (!sorted.equals(paths)) {
             warningListener.accept("the results were given alphabetically, and are ordered by "
                     + (dates.isEmpty() ? "the numbers in their names" : "the dates in their run records"));
@@ -66,26 +68,11 @@ final class ResultOrder {
         return sorted;
     }
 
-    private static boolean isSorted(List<Path> paths, Function<Path, String> getName) {
-        List<String> names = paths.stream().map(getName).toList();
-        return names.equals(names.stream().sorted().toList());
+    private static boolean isSorted(List<String> names, Function<String, String> getKey) {
+        return names.equals(names.stream().sorted(Comparator.comparing(getKey)).toList());
     }
 
-    private static List<String> splitWords(Path path) {
-        return List.of(SEPARATOR.split(path.toString().toLowerCase(Locale.ROOT), -1));
-    }
-
-    private static boolean isHash(String word) {
-        return HASH.matcher(word).matches();
-    }
-
-    /** Omits the hashes and pads each number, so that the strings compare numerically. */
-    private static String normalizeName(Path path, Set<Integer> hashIndexes) {
-        List<String> words = splitWords(path);
-        String name = IntStream.range(0, words.size())
-                .filter(index -> !hashIndexes.contains(index))
-                .mapToObj(words::get)
-                .collect(Collectors.joining(" "));
+    private static String padNumbers(String name) {
         return NUMBER.matcher(name)
                 .replaceAll(number -> "%20s".formatted(number.group()).replace(' ', '0'));
     }
@@ -94,18 +81,16 @@ final class ResultOrder {
     private static Map<Path, String> readDates(List<Path> paths) {
         Map<Path, String> dates = new HashMap<>();
         for (Path path : paths) {
-            Map<String, String> environment;
             try {
-                environment = JmhResults.read(path).getEnvironment();
+                Map<String, String> environment = JmhResults.read(path).getEnvironment();
+                if (!environment.containsKey("date")) {
+                    return Map.of();
+                }
+                dates.put(path, environment.get("date") + environment.getOrDefault("time", ""));
             } catch (IllegalArgumentException _) {
-                // History reports it.
-                continue;
+                // History reports an unreadable result.
             }
-            if (!environment.containsKey("date")) {
-                return Map.of();
-            }
-            dates.put(path, environment.get("date") + environment.getOrDefault("time", ""));
         }
-        return dates;
+        return Map.copyOf(dates);
     }
 }

@@ -3,9 +3,11 @@ package dev.inflight.trend;
 import dev.inflight.gate.MetricSpec;
 import dev.inflight.gate.Threshold;
 import dev.inflight.gate.VarianceEstimate;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import java.util.function.IntPredicate;
-import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 
 /** Estimates the variance of a series between runs, which the forks of one run do not show. */
@@ -13,7 +15,7 @@ final class RunNoise {
     /** The median absolute difference of two independent standard normal variables. */
     private static final double MEDIAN_DIFFERENCE = 0.6745 * Math.sqrt(2);
 
-    private static final int MAX_ITERATION_COUNT = 5;
+    private static final int ITERATION_COUNT = 3;
 
     /** A short history is pooled with a typical variance between runs, up to these degrees of freedom. */
     private static final double MIN_DEGREES_OF_FREEDOM = 6;
@@ -21,35 +23,28 @@ final class RunNoise {
     /** The typical standard deviation between runs, as a multiple of the minimum one: 2% for a time. */
     private static final double TYPICAL_DEVIATION_FACTOR = 2;
 
-    /** Keeps the weights finite at a threshold of 0. */
-    private static final double MIN_DEVIATION = 1e-4;
-
     private RunNoise() {}
 
     /** In the order of {@code allSeries}. The estimates of scores are shrunk towards their common prior. */
     static List<VarianceEstimate> estimateVariances(List<Series> allSeries, Threshold threshold) {
-        ToDoubleFunction<Series> getMinDeviation =
-                series -> Math.max(MIN_DEVIATION, threshold.getMinDeviation(series.metric()));
+        List<VarianceEstimate> estimates = new ArrayList<>(allSeries.parallelStream()
+                .map(series -> estimateVariance(series.points(), threshold.getMinDeviation(series.metric())))
+                .toList());
         IntPredicate isScore = index -> allSeries.get(index).metric().kind() == MetricSpec.Kind.SCORE;
-        List<VarianceEstimate> estimates = allSeries.parallelStream()
-                .map(series -> estimateVariance(series.points(), getMinDeviation.applyAsDouble(series)))
-                .toList();
         VarianceEstimate prior = VarianceEstimate.fitPrior(IntStream.range(0, allSeries.size())
                 .filter(isScore)
                 .mapToObj(estimates::get)
                 .toList());
-        return IntStream.range(0, allSeries.size())
-                .mapToObj(index -> poolWithTypical(
-                        estimates.get(index).shrinkTowards(isScore.test(index) ? prior : VarianceEstimate.UNKNOWN),
-                        getMinDeviation.applyAsDouble(allSeries.get(index))))
-                .toList();
-    }
-
-    private static VarianceEstimate poolWithTypical(VarianceEstimate estimate, double minDeviation) {
-        VarianceEstimate typical = new VarianceEstimate(
-                Math.pow(TYPICAL_DEVIATION_FACTOR * minDeviation, 2),
-                Math.max(0, MIN_DEGREES_OF_FREEDOM - estimate.degreesOfFreedom()));
-        return estimate.poolWith(typical).withMinDeviation(minDeviation);
+        for (int index = 0; index < estimates.size(); index++) {
+            double minDeviation = threshold.getMinDeviation(allSeries.get(index).metric());
+            VarianceEstimate own =
+                    estimates.get(index).shrinkTowards(isScore.test(index) ? prior : VarianceEstimate.UNKNOWN);
+            double typicalDegrees = Math.max(0, MIN_DEGREES_OF_FREEDOM - own.degreesOfFreedom());
+            VarianceEstimate typical =
+                    new VarianceEstimate(Math.pow(TYPICAL_DEVIATION_FACTOR * minDeviation, 2), typicalDegrees);
+            estimates.set(index, own.poolWith(typical).withMinDeviation(minDeviation));
+        }
+        return estimates;
     }
 
     /**
@@ -61,43 +56,34 @@ final class RunNoise {
         if (count < 3) {
             return VarianceEstimate.UNKNOWN;
         }
-        double[] differences = IntStream.range(1, count)
-                .mapToDouble(index -> Math.abs(
-                        points.get(index).logCost() - points.get(index - 1).logCost()))
-                .sorted()
-                .toArray();
-        double initialDeviation = differences[(differences.length - 1) / 2] / MEDIAN_DIFFERENCE;
-        VarianceEstimate estimate = new VarianceEstimate(initialDeviation * initialDeviation, 0);
+        double[] differences = new double[count - 1];
+        Arrays.setAll(
+                differences,
+                index -> Math.abs(
+                        points.get(index + 1).logCost() - points.get(index).logCost()));
+        Arrays.sort(differences);
+        VarianceEstimate estimate =
+                new VarianceEstimate(Math.pow(differences[(count - 2) / 2] / MEDIAN_DIFFERENCE, 2), 0);
         // Below the penalty of the final fit, so that a step near the limit of detection does not count as noise.
         double penalty = 2 * Math.log(count) + 5;
-        for (int iteration = 0; iteration < MAX_ITERATION_COUNT; iteration++) {
+        for (int iteration = 0; iteration < ITERATION_COUNT; iteration++) {
             double variance = estimate.withMinDeviation(minDeviation).variance();
-            VarianceEstimate refined =
-                    computeResidualVariance(points, new SegmentedRegression(points, variance).fitSegments(penalty));
-            boolean converged = refined.degreesOfFreedom() == estimate.degreesOfFreedom();
-            estimate = refined;
-            if (converged) {
-                break;
-            }
+            estimate = computeResidualVariance(points, new SegmentedRegression(points, variance).fitSegments(penalty));
         }
         return estimate;
     }
 
     private static VarianceEstimate computeResidualVariance(List<Series.Point> points, List<Segment> segments) {
+        Iterator<Series.Point> remaining = points.iterator();
         double sumOfSquares = 0;
-        int segmentIndex = 0;
-        for (Series.Point point : points) {
-            if (point.runIndex() > segments.get(segmentIndex).lastRun()) {
-                segmentIndex++;
+        int degreesOfFreedom = 0;
+        for (Segment segment : segments) {
+            degreesOfFreedom += segment.pointCount() - (segment.hasSlope() ? 2 : 1);
+            for (int index = 0; index < segment.pointCount(); index++) {
+                Series.Point point = remaining.next();
+                sumOfSquares += Math.pow(point.logCost() - segment.getLogCost(point.runIndex()), 2);
             }
-            double residual = point.logCost() - segments.get(segmentIndex).getLogCost(point.runIndex());
-            sumOfSquares += residual * residual;
         }
-        long degreesOfFreedom = points.size()
-                - segments.size()
-                - segments.stream().filter(Segment::hasSlope).count();
-        return degreesOfFreedom == 0
-                ? VarianceEstimate.UNKNOWN
-                : new VarianceEstimate(sumOfSquares / degreesOfFreedom, degreesOfFreedom);
+        return new VarianceEstimate(sumOfSquares / Math.max(1, degreesOfFreedom), degreesOfFreedom);
     }
 }

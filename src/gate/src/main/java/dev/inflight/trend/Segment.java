@@ -21,6 +21,10 @@ record Segment(
         return slopeVariance > 0;
     }
 
+    boolean isSlopeSignificant(double criticalT) {
+        return Math.abs(slope) > criticalT * Math.sqrt(slopeVariance);
+    }
+
     double getLogCost(int runIndex) {
         return meanLogCost + slope * (runIndex - meanRun);
     }

@@ -9,15 +9,10 @@ import java.util.List;
  * One metric of one row, in the results that have it, oldest first.
  *
  * @param hasForks whether its latest result has a score for each of several forks
+ * @param firstAbsentRun the index of the first readable result after its last point, or {@link #PRESENT}
  */
-record Series(Key key, MetricSpec metric, CostScale scale, List<Point> points, boolean hasForks, Presence presence) {
-    /** Whether the latest result has the series. */
-    enum Presence {
-        PRESENT,
-        /** The readable result before it had the series. */
-        LOST,
-        ABSENT
-    }
+record Series(Key key, MetricSpec metric, CostScale scale, List<Point> points, boolean hasForks, int firstAbsentRun) {
+    static final int PRESENT = -1;
 
     /**
      * One measurement.
@@ -29,7 +24,11 @@ record Series(Key key, MetricSpec metric, CostScale scale, List<Point> points, b
     record Point(int runIndex, double logCost, double variance, double modeOffset) {}
 
     Series withPoints(List<Point> newPoints) {
-        return new Series(key, metric, scale, newPoints, hasForks, presence);
+        return new Series(key, metric, scale, newPoints, hasForks, firstAbsentRun);
+    }
+
+    int getLastRun() {
+        return points.getLast().runIndex();
     }
 
     /** The higher level of a bimodal series over the lower; 1 for any other. */

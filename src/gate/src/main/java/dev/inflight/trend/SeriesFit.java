@@ -6,9 +6,7 @@ import dev.inflight.result.TQuantileCache;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import java.util.stream.IntStream;
 
 /**
  * The levels of one series, and the changes between them.
@@ -22,7 +20,15 @@ record SeriesFit(Series series, double variance, double criticalT, List<Segment>
     private static final double MIN_STEP_Z_SCORE = 3;
 
     /** {@code alpha} is one-sided, and for a step it is divided among all its positions. */
-    static SeriesFit fit(Series series, VarianceEstimate noise, double alpha, Threshold threshold) {
+    static List<SeriesFit> fitAll(List<Series> allSeries, double alpha, Threshold threshold) {
+        List<VarianceEstimate> noises = RunNoise.estimateVariances(allSeries, threshold);
+        return IntStream.range(0, allSeries.size())
+                .parallel()
+                .mapToObj(index -> fitSeries(allSeries.get(index), noises.get(index), alpha, threshold))
+                .toList();
+    }
+
+    private static SeriesFit fitSeries(Series series, VarianceEstimate noise, double alpha, Threshold threshold) {
         List<Series.Point> points = series.points();
         double criticalT = TQuantileCache.getQuantile(noise.degreesOfFreedom(), alpha);
         double penalty = Math.pow(
@@ -30,15 +36,10 @@ record SeriesFit(Series series, double variance, double criticalT, List<Segment>
 
         List<Segment> segments = new SegmentedRegression(points, noise.variance()).fitSegments(penalty);
         List<Change> changes = findOutliers(segments, series.hasForks() ? 1 : 2);
-        Set<Integer> outlierRuns = changes.stream()
-                .flatMap(outlier -> Stream.of(outlier.firstRun(), outlier.lastRun()))
-                .collect(Collectors.toSet());
-        SegmentedRegression regression = new SegmentedRegression(
-                points.stream()
-                        .filter(point -> !outlierRuns.contains(point.runIndex()))
-                        .toList(),
-                noise.variance());
-        segments = outlierRuns.isEmpty() ? segments : regression.fitSegments(penalty);
+        List<Series.Point> inliers = new ArrayList<>(points);
+        changes.forEach(outlier -> inliers.removeIf(point -> outlier.containsRun(point.runIndex())));
+        SegmentedRegression regression = new SegmentedRegression(inliers, noise.variance());
+        segments = changes.isEmpty() ? segments : regression.fitSegments(penalty);
         // A slope over the whole series has no position to search for, so it is tested without that penalty.
         if (segments.size() == 1) {
             segments = List.of(regression.fitLine());
@@ -49,23 +50,20 @@ record SeriesFit(Series series, double variance, double criticalT, List<Segment>
         return new SeriesFit(series, noise.variance(), criticalT, segments, changes);
     }
 
-    double getFirstLogCost() {
-        return segments.getFirst().getLogCost(segments.getFirst().firstRun());
+    /** The fitted level at {@code run}, or at the end of the segment before a gap, or at the start of the series. */
+    double getLogCost(int run) {
+        Segment segment = segments.stream()
+                .reduce((earlier, later) -> later.firstRun() <= run ? later : earlier)
+                .orElseThrow();
+        return segment.getLogCost(Math.clamp(run, segment.firstRun(), segment.lastRun()));
     }
 
-    double getLatestLogCost() {
-        return segments.getLast().getLogCost(segments.getLast().lastRun());
-    }
-
-    List<Change> getChanges(Change.Kind kind) {
-        return changes.stream().filter(change -> change.kind() == kind).toList();
-    }
-
-    double getMaxOutlierLogRatio() {
-        return getChanges(Change.Kind.OUTLIER).stream()
+    static double getMaxOutlierLogRatio(List<SeriesFit> fits) {
+        return fits.stream()
+                .flatMap(fit -> fit.changes().stream())
+                .filter(change -> change.kind() == Change.Kind.OUTLIER)
                 .mapToDouble(outlier -> Math.abs(Math.log(outlier.ratio())))
-                .max()
-                .orElse(0);
+                .reduce(0, Math::max);
     }
 
     private static List<Change> findOutliers(List<Segment> segments, int maxPointCount) {
@@ -97,7 +95,7 @@ record SeriesFit(Series series, double variance, double criticalT, List<Segment>
                     changes.add(new Change(Change.Kind.STEP, previous.lastRun() + 1, run, Math.exp(jump)));
                 }
             }
-            if (Math.abs(segment.slope()) > criticalT * Math.sqrt(segment.slopeVariance())) {
+            if (segment.isSlopeSignificant(criticalT)) {
                 double ratio = Math.exp(segment.slope() * (segment.lastRun() - run));
                 changes.add(new Change(Change.Kind.DRIFT, run, segment.lastRun(), ratio));
             }

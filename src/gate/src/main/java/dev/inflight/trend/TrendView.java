@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Renders a trend as blocks, as JSON or as a page. */
 public final class TrendView extends VerdictView {
@@ -31,85 +32,110 @@ public final class TrendView extends VerdictView {
     private static final Pattern COMMIT_HASH = Pattern.compile("([0-9a-f]{10})[0-9a-f]{30,}");
 
     private final Trend trend;
-    private final List<String> commits;
+    private final List<String> commits = new ArrayList<>();
     private final List<Block.Marker> environmentMarkers = new ArrayList<>();
 
     public TrendView(Trend trend) {
-        super(HEADER, trend.getRows().stream().map(row -> row.getSeries().key()).toList());
+        super(HEADER, trend.rows().stream().map(row -> row.getSeries().key()).toList());
         this.trend = trend;
-        List<History.Run> runs = trend.getHistory().getRuns();
-        commits = runs.stream()
-                .map(run -> COMMIT_HASH.matcher(run.commit()).replaceAll("$1"))
-                .toList();
-        for (int index = 0; index < runs.size(); index++) {
-            List<String> changes = runs.get(index).environmentChanges();
-            if (!changes.isEmpty()) {
-                environmentMarkers.add(
-                        new Block.Marker(index, "At " + commits.get(index) + ", " + String.join(", and ", changes)));
+        for (History.Run run : trend.history().getRuns()) {
+            commits.add(COMMIT_HASH.matcher(run.commit()).replaceAll("$1"));
+            if (!run.environmentChanges().isEmpty()) {
+                String label = "At " + commits.getLast() + ", " + String.join(", and ", run.environmentChanges());
+                environmentMarkers.add(new Block.Marker(commits.size() - 1, label));
             }
         }
     }
 
     @Override
     public String toJson() {
-        return Json.render(TrendJson.create(trend));
+        ObjectNode report = Json.createObject()
+                .put("exitCode", trend.getExitCode())
+                .put("thresholdPercent", trend.threshold().percent())
+                .put("window", trend.window())
+                .putPOJO("warnings", trend.history().getWarnings())
+                .putPOJO("results", trend.history().getRuns());
+        putSeries(report.putObject("geometricMean"), trend.geometricMean());
+        for (SeriesTrend row : trend.rows()) {
+            putSeries(addJsonRow(report, row.getSeries().key(), row.getSeries().metric()), row);
+        }
+        return Json.render(report);
+    }
+
+    private void putSeries(ObjectNode json, SeriesTrend row) {
+        CostScale scale = row.getSeries().scale();
+        json.put("verdict", row.verdict().getId())
+                .put("ratio", toJsonNumber(row.getRatio()))
+                .put("firstScore", scale.toScore(row.fit().getLogCost(0)))
+                .put("baseScore", toJsonNumber(scale.toScore(row.baseLogCost())))
+                .put("latestScore", scale.toScore(row.getLatestLogCost()))
+                .put("unit", scale.unit())
+                .put("bimodal", row.getSeries().getModeRatio() > 1);
+        List.of(Change.Kind.values()).forEach(kind -> json.putArray(kind.jsonField));
+        List<History.Run> runs = trend.history().getRuns();
+        for (Change change : row.fit().changes()) {
+            String lastCommit = runs.get(change.lastRun()).commit();
+            boolean isDrift = change.kind() == Change.Kind.DRIFT;
+            json.withArrayProperty(change.kind().jsonField)
+                    .addObject()
+                    .put("fromIndex", change.firstRun())
+                    .put("fromCommit", runs.get(change.firstRun()).commit())
+                    .put(isDrift ? "toIndex" : "index", change.lastRun())
+                    .put(isDrift ? "toCommit" : "commit", lastCommit)
+                    .put("ratio", change.ratio())
+                    .put("ratioPerResult", isDrift ? change.getRatioPerResult() : null);
+        }
     }
 
     public String toHtml() {
         List<Block> blocks = toBlocks(Integer.MAX_VALUE);
         blocks.add(new Block.Heading(2, "The suite"));
-        blocks.add(createChart("Geometric mean", trend.getGeometricMean()));
+        blocks.add(createChart("Geometric mean", trend.geometricMean()));
         blocks.add(new Block.Heading(2, "Each row, worst first"));
-        trend.getRows().forEach(row -> blocks.add(createChart(formatName(row), row)));
+        trend.rows().forEach(row -> blocks.add(createChart(formatName(row), row)));
         return Html.render("JMH trend", blocks);
     }
 
     @Override
     protected List<Block> createDocument(List<Block> table) {
         List<Block> blocks = new ArrayList<>(List.of(createSummary()));
-        SeriesFit mean = trend.getGeometricMean().fit();
-        blocks.add(new Block.Paragraph(
-                Numbers.formatCount(commits.size(), "result") + ", from " + commits.getFirst() + " to "
-                        + commits.getLast() + ". The geometric mean of the costs is "
-                        + formatFactor(Math.exp(mean.getLatestLogCost() - mean.getFirstLogCost())) + " its first level"
-                        + (mean.changes().isEmpty() ? "" : ": " + describeChanges(trend.getGeometricMean())) + "."));
-        if (!environmentMarkers.isEmpty()) {
-            blocks.add(new Block.Bullets(keepLatest(environmentMarkers.stream()
-                    .map(marker -> marker.label() + ".")
-                    .toList())));
-        }
-        keepLatest(trend.getHistory().getWarnings())
+        SeriesTrend mean = trend.geometricMean();
+        String ratio =
+                formatFactor(Math.exp(mean.getLatestLogCost() - mean.fit().getLogCost(0)));
+        blocks.add(new Block.Paragraph(Numbers.formatCount(commits.size(), "result") + ", from " + commits.getFirst()
+                + " to " + commits.getLast() + ". The geometric mean of the costs is " + ratio + " its first level"
+                + (mean.fit().changes().isEmpty() ? "" : ": " + describeChanges(mean)) + "."));
+        keepLatest(environmentMarkers.stream().map(Block.Marker::label).toList())
+                .forEach(change -> blocks.add(new Block.Paragraph(change + ".")));
+        keepLatest(trend.history().getWarnings())
                 .forEach(warning -> blocks.add(new Block.Paragraph("Warning: " + warning)));
         blocks.addAll(table);
-        blocks.add(new Block.Paragraph("A verdict is on a step in the last "
-                + Numbers.formatCount(trend.getDetector().window(), "result")
-                + ", or on a drift that continues. Older changes"
-                + " are listed and do not fail. A cost ratio above 1× is worse, and a change below the threshold of "
-                + Numbers.formatPlain(trend.getDetector().threshold().percent()) + "% does not count."));
-        if (trend.getHistory().isLatestComplete()
-                && trend.getRows().stream().anyMatch(row -> row.verdict() == Verdict.MISSING)) {
-            blocks.add(new Block.Paragraph(
-                    "--allow-missing[=REGEX] accepts rows that were renamed or removed on purpose."));
-        }
+        String window = Numbers.formatCount(trend.window(), "result");
+        blocks.add(
+                new Block.Paragraph(
+                        "A verdict is on a step in the last " + window + ", or on a drift that continues."
+                                + " Older changes do not fail, nor do those below "
+                                + Numbers.formatPlain(trend.threshold().percent())
+                                + "%. A cost ratio above 1× is worse. --allow-missing accepts rows that were removed on purpose."));
         return blocks;
     }
 
     private Block createSummary() {
         String counts = Verdict.formatCounts(
-                        trend.getRows().stream().map(SeriesTrend::verdict).toList()) + ".";
+                        trend.rows().stream().map(SeriesTrend::verdict).toList()) + ".";
         if (trend.getExitCode() == Comparison.FAILED) {
-            String causes = (trend.getHistory().isLatestComplete() ? "" : "the latest result is incomplete; ")
-                    + (trend.getGeometricMean().isFailing() ? "the geometric mean regressed; " : "");
+            String causes = (trend.history().isLatestComplete() ? "" : "the latest result is incomplete; ")
+                    + (trend.geometricMean().isFailing() ? "the geometric mean regressed; " : "");
             return new Block.Callout(Block.Tone.BAD, "Failed: " + causes + counts);
         }
-        return trend.getRows().stream().anyMatch(row -> row.verdict() == Verdict.UNCLEAR && row.getRatio() > 1)
+        return trend.rows().stream().anyMatch(row -> row.verdict() == Verdict.UNCLEAR && row.getRatio() > 1)
                 ? new Block.Callout(Block.Tone.DOUBTFUL, "No regression is proven, but a row may be slower: " + counts)
                 : new Block.Callout(Block.Tone.GOOD, "Passed: " + counts);
     }
 
     @Override
     protected List<TableRow> createRows() {
-        return trend.getRows().stream().map(this::createRow).toList();
+        return trend.rows().stream().map(this::createRow).toList();
     }
 
     private TableRow createRow(SeriesTrend row) {
@@ -119,52 +145,35 @@ public final class TrendView extends VerdictView {
                 row.verdict().getId(),
                 formatFactor(row.getRatio()),
                 scale.formatScore(scale.toScore(row.baseLogCost())),
-                scale.formatScore(scale.toScore(row.fit().getLatestLogCost())),
+                scale.formatScore(scale.toScore(row.getLatestLogCost())),
                 describeChanges(row));
-        boolean collapsed = row.verdict() == Verdict.UNCHANGED
-                && row.fit().changes().isEmpty()
-                && row.getSeries().getModeRatio() == 1;
-        return new TableRow(
-                cells,
-                row.verdict(),
-                row.isFailing() ? Comparison.FAILED : Comparison.PASSED,
-                collapsed,
-                formatName(row));
+        boolean isStable = row.fit().changes().isEmpty() && row.getSeries().getModeRatio() == 1;
+        boolean isOld = row.getSeries().getLastRun() < commits.size() - 1 - trend.window();
+        boolean collapsed = row.verdict() == Verdict.UNCHANGED ? isStable : row.verdict() == Verdict.REMOVED && isOld;
+        int exitCode = row.isFailing() ? Comparison.FAILED : Comparison.PASSED;
+        return new TableRow(cells, row.verdict(), exitCode, collapsed, formatName(row));
     }
 
     private Block createChart(String name, SeriesTrend row) {
         CostScale scale = row.getSeries().scale();
         NavigableMap<Double, Double> measured = new TreeMap<>();
-        row.getSeries()
-                .points()
-                .forEach(point ->
-                        measured.put((double) point.runIndex(), scale.toScore(point.logCost() - point.modeOffset())));
         NavigableMap<Double, Double> fitted = new TreeMap<>();
-        for (Segment segment : row.fit().segments()) {
-            // A slope in log cost is a curve on the linear axis.
-            int stride = Math.max(1, (segment.lastRun() - segment.firstRun()) / 24);
-            for (int run = segment.firstRun(); run < segment.lastRun(); run += stride) {
-                fitted.put((double) run, scale.toScore(segment.getLogCost(run)));
-            }
-            fitted.put((double) segment.lastRun(), scale.toScore(segment.getLogCost(segment.lastRun())));
+        for (Series.Point point : row.getSeries().points()) {
+            measured.put((double) point.runIndex(), scale.toScore(point.logCost() - point.modeOffset()));
+            fitted.put((double) point.runIndex(), scale.toScore(row.fit().getLogCost(point.runIndex())));
         }
         Map<String, NavigableMap<Double, Double>> lines = new LinkedHashMap<>();
         lines.put("measured", measured);
         lines.put("fitted level", fitted);
         List<Block.Marker> markers = new ArrayList<>(getLastItems(environmentMarkers));
-        getLastItems(row.fit().changes())
-                .forEach(change -> markers.add(new Block.Marker(
-                        change.kind() == Change.Kind.STEP ? change.lastRun() : change.firstRun(),
-                        describeChange(change))));
+        for (Change change : getLastItems(row.fit().changes())) {
+            int run = change.kind() == Change.Kind.STEP ? change.lastRun() : change.firstRun();
+            markers.add(new Block.Marker(run, describeChange(change)));
+        }
         String title = name + ": " + (row.verdict().getId() + " " + formatFactor(row.getRatio())).strip();
         String direction = scale.twoSided() ? "" : scale.higherIsBetter() ? "; higher is better" : "; lower is better";
-        return new Block.Lines(
-                title,
-                Axis.ofLabels("commit", commits),
-                Axis.ofDataRange(scale.unit() + direction),
-                lines,
-                markers,
-                name);
+        Axis scores = Axis.ofDataRange(scale.unit() + direction);
+        return new Block.Lines(title, Axis.ofLabels("commit", commits), scores, lines, markers, name);
     }
 
     private String formatName(SeriesTrend row) {
@@ -174,7 +183,7 @@ public final class TrendView extends VerdictView {
     private String describeChanges(SeriesTrend row) {
         List<String> parts = new ArrayList<>();
         int firstRun = row.getSeries().points().getFirst().runIndex();
-        if (firstRun > 0) {
+        if (firstRun > 0 && !row.getSeries().key().equals(SuiteIndex.KEY)) {
             parts.add("added at " + commits.get(firstRun));
         }
         if (row.getSeries().getModeRatio() > 1) {
@@ -183,8 +192,7 @@ public final class TrendView extends VerdictView {
         parts.addAll(keepLatest(
                 row.fit().changes().stream().map(this::describeChange).toList()));
         if (row.verdict() == Verdict.REMOVED || row.verdict() == Verdict.MISSING) {
-            parts.add("absent since "
-                    + commits.get(row.getSeries().points().getLast().runIndex() + 1));
+            parts.add("absent since " + commits.get(row.getSeries().getLastRun() + 1));
         }
         return String.join("; ", parts);
     }
@@ -195,8 +203,8 @@ public final class TrendView extends VerdictView {
         String ratio = formatFactor(change.ratio());
         return switch (change.kind()) {
             case STEP -> {
-                boolean environmentChanged = environmentMarkers.stream()
-                        .anyMatch(marker -> marker.x() >= change.firstRun() && marker.x() <= change.lastRun());
+                boolean environmentChanged =
+                        environmentMarkers.stream().anyMatch(marker -> change.containsRun((int) marker.x()));
                 yield "step of " + ratio + (isRange ? " at one of " : " at ") + range
                         + (environmentChanged ? " (another machine or JDK)" : "");
             }

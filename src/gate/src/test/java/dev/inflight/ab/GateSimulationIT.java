@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.inflight.gate.Comparison;
 import dev.inflight.gate.Gate;
 import dev.inflight.gate.Verdict;
+import dev.inflight.result.Fixtures;
 import dev.inflight.result.JmhResults;
 import java.io.IOException;
 import java.time.Duration;
@@ -25,7 +26,7 @@ class GateSimulationIT {
     private static final int ROW_COUNT = 50;
     private static final double MAX_FALSE_ALARM_RATE = 0.05;
     private static final double MIN_DETECTION_RATE = 0.9;
-    private static final Gate GATE = new Gate(5);
+    private static final Gate GATE = Fixtures.createGate(5);
 
     private final Random random = new Random(1);
 

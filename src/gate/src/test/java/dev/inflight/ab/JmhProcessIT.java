@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.entry;
 
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.DisabledOnOs;
@@ -21,30 +20,18 @@ class JmhProcessIT {
 
     @Test
     void theTimeoutRestartsWithEachForkAndFailsOnlyTheHungOne() throws Exception {
-        JmhLog log = JmhProcess.run(List.of("sh", "-c", """
+        JmhLog log = JmhProcess.run(
+                List.of("sh", "-c", """
                 for fork in true true "sleep 600" true; do
                   echo "# Benchmark: a.B.m"
                   echo "# Parameters: (fork = $fork, n = 1)"
-                  echo "# Fork: 1 of 1"
-                  $fork || echo "<forked VM failed with exit code $?>"
+                  sh -c "echo '# Fork: 1 of 1'; exec $fork" || echo "<forked VM failed with exit code $?>"
                 done
                 echo "# Run complete."
-                """), Duration.ofMinutes(1), this::timeOutOnHungFork);
+                """),
+                () -> waitCount++ == FORKS_UNTIL_THE_HANG ? Duration.ZERO : Duration.ofMinutes(1));
 
         assertThat(log.getFailures()).containsExactly(entry("a.B.m fork=sleep 600, n=1", "the fork timed out"));
         assertThat(log.lines()).endsWith("# Run complete.");
-    }
-
-    private boolean timeOutOnHungFork(Semaphore progress) throws InterruptedException {
-        if (waitCount++ != FORKS_UNTIL_THE_HANG) {
-            progress.acquire();
-            return true;
-        }
-        while (ProcessHandle.current()
-                .children()
-                .allMatch(jmh -> jmh.children().findAny().isEmpty())) {
-            Thread.sleep(10);
-        }
-        return false;
     }
 }

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.inflight.gate.Comparison;
 import dev.inflight.gate.Finding;
-import dev.inflight.gate.Gate;
 import dev.inflight.gate.Verdict;
+import dev.inflight.result.Fixtures;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Random;
@@ -142,7 +142,7 @@ class SequentialAbTestTest {
         return new SequentialAbTest(
                         base,
                         next,
-                        new Gate(5),
+                        Fixtures.createGate(5),
                         () -> Duration.ofSeconds(budget - next.getForkCount() - 1L),
                         new Random(1),
                         step -> {})

@@ -8,6 +8,7 @@ import static dev.inflight.result.Fixtures.with;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.inflight.result.Fixtures;
 import dev.inflight.result.JmhResults;
 import java.nio.file.Path;
 import java.util.stream.Collectors;
@@ -102,7 +103,7 @@ class DriftCorrectionTest {
 
     @Test
     void aChangeOfJdkIsNotCorrected() {
-        Comparison comparison = new Gate(5)
+        Comparison comparison = Fixtures.createGate(5)
                 .compare(
                         writeRun("base", BASE, "1000", "21"),
                         writeRun("new", createRows("row", 18, 119), "1180", "25"));
@@ -123,7 +124,8 @@ class DriftCorrectionTest {
 
     /** BASE's calibration is 1000. */
     private Comparison compareRuns(String base, String next, String newCalibration) {
-        return new Gate(5).compare(writeRun("base", base, "1000", "25"), writeRun("new", next, newCalibration, "25"));
+        return Fixtures.createGate(5)
+                .compare(writeRun("base", base, "1000", "25"), writeRun("new", next, newCalibration, "25"));
     }
 
     private JmhResults writeRun(String name, String entries, String calibration, String jdk) {

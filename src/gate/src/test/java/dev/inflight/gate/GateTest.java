@@ -13,6 +13,7 @@ import static org.assertj.core.api.Assertions.within;
 import dev.inflight.page.Block;
 import dev.inflight.page.Markdown;
 import dev.inflight.page.Text;
+import dev.inflight.result.Fixtures;
 import dev.inflight.result.JmhResults;
 import java.io.File;
 import java.nio.file.Path;
@@ -36,7 +37,7 @@ class GateTest {
     @TempDir
     Path directory;
 
-    private Gate gate = new Gate(5);
+    private Gate gate = Fixtures.createGate(5);
 
     @Test
     void unitsAreConverted() {
@@ -60,7 +61,7 @@ class GateTest {
         String before = entry("m", "ns/op", 100, 100.1, 100.2);
         String after = entry("m", "ns/op", 104, 104.1, 104.2);
         assertThat(compare(before, after).getExitCode()).isZero();
-        gate = new Gate(3);
+        gate = Fixtures.createGate(3);
         assertThat(compare(before, after).getExitCode()).isOne();
     }
 
@@ -370,7 +371,7 @@ class GateTest {
         assertThat(comparison.getExitCode()).isEqualTo(3);
         assertThat(comparison.findings().getFirst().note()).startsWith("may be much slower");
 
-        gate = new Gate(150);
+        gate = Fixtures.createGate(150);
         assertThat(compare(createRun.apply(1.0), createRun.apply(ratio)).getExitCode())
                 .isZero();
     }

@@ -56,11 +56,11 @@ class MetricSpecTest {
     }
 
     @Test
-    void aMetricThatIsNotJudgedIsNamedWithItsChange() {
+    void aMetricThatIsNotJudgedIsNamed() {
         Comparison comparison = compareRows(createRow("rejections", "#", 2), createRow("rejections", "#", 200));
         assertThat(comparison.getExitCode()).isZero();
         assertThat(Text.render(new ComparisonView(comparison, "x.jar").toBlocks(9)))
-                .contains("Not judged without --metric NAME: rejections (2.00 to 200 in B.m avgt).");
+                .contains("Not judged without --metric NAME: rejections.");
     }
 
     @Test

@@ -3,6 +3,7 @@ package dev.inflight.gate;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.inflight.page.Numbers;
+import dev.inflight.result.Fixtures;
 import dev.inflight.result.JmhResults;
 import dev.inflight.result.Key;
 import dev.inflight.result.Metric;
@@ -108,7 +109,7 @@ class RealNoiseIT {
             base.add(createRow(row, forks.subList(0, forkCount)));
             next.add(createRow(row, newForks));
         }
-        return new Gate(Threshold.DEFAULT_PERCENT)
+        return Fixtures.createGate(Threshold.DEFAULT_PERCENT)
                 .compare(new JmhResults("base", false, base, List.of()), new JmhResults("new", false, next, List.of()))
                 .getExitCode();
     }

@@ -139,21 +139,21 @@ class RankingsTest {
     }
 
     @Test
-    void anUnprovenLeadStatesTheRequiredForkCount() {
+    void anUnprovenLeadNamesNoWinner() {
         List<Block> blocks = rankEntries(entry("a", "ms/op", 0.33, 0.31), entry("b", "ms/op", 1.04, 0.59));
 
         assertThat(Text.render(blocks))
-                .contains("2 forks cannot prove that it is faster than b; about 5 forks would (-f 5).")
+                .contains("It is not proven faster than b; more forks (-f) may decide.")
                 .contains("not proven slower");
         assertThat(getEmphasizedLabels(blocks)).isEmpty();
     }
 
     @Test
-    void aDifferenceFarBelowTheNoiseIsATie() {
+    void aDifferenceFarBelowTheNoiseIsNotProven() {
         assertThat(Text.render(rankEntries(entry("a", "ns/op", 90, 100, 110), entry("b", "ns/op", 91, 100, 110))))
-                .contains("tied with b", "even 100 forks");
+                .contains("not proven faster than b");
         assertThat(Text.render(rankEntries(entry("a", "ns/op", 5, 5), entry("b", "ns/op", 5, 5))))
-                .contains("tied with b");
+                .contains("not proven faster than b");
     }
 
     @Test
@@ -179,35 +179,18 @@ class RankingsTest {
     }
 
     @Test
-    void classesWithOneSizeEachShareAChart() {
-        List<Block> blocks = rankEntries(
-                createClassEntry("Large", "get", "n=100", 50),
-                createClassEntry("Large", "put", "n=100", 70),
-                createClassEntry("Small", "get", "n=10", 5),
-                createClassEntry("Small", "put", "n=10", 7),
-                createClassEntry("OtherMethods", "get", "n=1000", 1));
-
-        assertThat(findBlocks(Block.Lines.class, blocks))
-                .singleElement()
-                .extracting(Block.Lines::lines)
-                .isEqualTo(Map.of("get", Map.of(10.0, 5.0, 100.0, 50.0), "put", Map.of(10.0, 7.0, 100.0, 70.0)));
-        assertThat(findBlocks(Block.Heading.class, blocks))
-                .extracting(Block.Heading::text)
-                .containsSubsequence("Large, Small", "n=10 in Small", "n=100 in Large", "OtherMethods");
-    }
-
-    @Test
-    void classesWithTheSameSizesKeepSeparateLinesAndAreNotRankedTogether() {
+    void eachClassHasItsOwnSectionAndIsRankedAlone() {
         List<Block> blocks = rankEntries(
                 createClassEntry("Read", "run", "n=1", 1),
                 createClassEntry("Read", "run", "n=9", 9),
                 createClassEntry("Write", "run", "n=1", 2),
                 createClassEntry("Write", "run", "n=9", 18));
 
-        assertThat(findBlocks(Block.Lines.class, blocks).getFirst().lines())
+        assertThat(findBlocks(Block.Lines.class, blocks))
+                .extracting(Block.Lines::lines)
                 .isEqualTo(
-                        Map.of("run in Read", Map.of(1.0, 1.0, 9.0, 9.0), "run in Write", Map.of(1.0, 2.0, 9.0, 18.0)));
-        assertThat(Text.render(blocks)).doesNotContain("×");
+                        List.of(Map.of("run", Map.of(1.0, 1.0, 9.0, 9.0)), Map.of("run", Map.of(1.0, 2.0, 9.0, 18.0))));
+        assertThat(Text.render(blocks)).startsWith("Read").contains("\nWrite\n").doesNotContain("×");
     }
 
     @Test
@@ -217,7 +200,7 @@ class RankingsTest {
 
         assertThat(Text.render(rankEntries(
                         with(entry("queue", "ops/s", 100, 100), members).replace("\"threads\": 1", "\"threads\": 2"))))
-                .containsSubsequence("queue: offer", "30.0 ops/s", "queue: poll", "70.0 ops/s");
+                .containsSubsequence("ops/s", "queue: offer", "30.0 ± 0", "queue: poll", "70.0 ± 0");
     }
 
     private static String createEntry(String method, String params, double nanos) {

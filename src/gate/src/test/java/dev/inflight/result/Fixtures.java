@@ -1,15 +1,22 @@
 package dev.inflight.result;
 
+import dev.inflight.gate.Gate;
+import dev.inflight.gate.Threshold;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.stream.Collectors;
 
 /** Small JMH files. */
 public final class Fixtures {
     private Fixtures() {}
+
+    public static Gate createGate(double thresholdPercent) {
+        return new Gate(new Threshold(thresholdPercent), List.of(), List.of(), false);
+    }
 
     /** An entry with one iteration per fork. */
     public static String entry(String method, String unit, double... forks) {

@@ -1,6 +1,6 @@
 package dev.inflight.trend;
 
-import dev.inflight.gate.Gate;
+import dev.inflight.result.Fixtures;
 import dev.inflight.result.JmhResults;
 import dev.inflight.result.Key;
 import dev.inflight.result.Metric;
@@ -39,6 +39,6 @@ final class Histories {
             }
             history.addResults(new JmhResults("c" + run + ".json", false, rows, List.of()), "c" + run);
         }
-        return new Trend(history, new Gate(5), Trend.DEFAULT_WINDOW);
+        return Trend.analyze(history, Fixtures.createGate(5), Trend.DEFAULT_WINDOW);
     }
 }

@@ -48,7 +48,7 @@ class TrendTest {
     @Test
     void aDriftThatStartsLateHasNoStep() {
         Trend trend = analyzeHistory(30, 1, (run, _) -> Math.pow(1.02, Math.max(0, run - 15)));
-        assertThat(trend.getRows().getFirst().fit().changes())
+        assertThat(trend.rows().getFirst().fit().changes())
                 .extracting(Change::kind)
                 .containsExactly(Change.Kind.DRIFT);
     }
@@ -118,6 +118,25 @@ class TrendTest {
     }
 
     @Test
+    void aRowThatWasRemovedBeforeTheWindowIsCollapsed() {
+        Trend trend =
+                analyzeHistory(20, 3, (run, row) -> run < List.of(20, 17, 5).get(row) ? 1 : Double.NaN);
+        assertThat(Text.render(new TrendView(trend).toBlocks(9)))
+                .contains("B.m1", "2 rows are unchanged or long removed.")
+                .doesNotContain("B.m2");
+    }
+
+    @Test
+    void aSlopeThatNoiseExplainsIsNotUnclear() {
+        assertThat(renderText(analyzeHistory(
+                        24,
+                        1,
+                        (run, _) -> Math.pow(1.003, run)
+                                * List.of(92, 100, 108, 96, 104).get(run * 2 % 5))))
+                .startsWith("Passed");
+    }
+
+    @Test
     void aStepInsideAGapHasARange() {
         assertThat(renderText(analyzeHistory(12, 2, (run, row) -> row == 0 || run < 6 ? 1 : run < 9 ? Double.NaN : 2)))
                 .contains("step of 2.00× at one of c6 to c9");
@@ -165,10 +184,10 @@ class TrendTest {
     @Test
     void anImprovementAndAStepBelowTheThresholdPass() {
         Trend trend = analyzeHistory(16, 2, (run, row) -> run < 12 ? 100 : row == 0 ? 50 : 104);
-        assertThat(trend.getRows())
+        assertThat(trend.rows())
                 .extracting(SeriesTrend::verdict)
                 .containsExactly(Verdict.UNCHANGED, Verdict.IMPROVEMENT);
-        assertThat(trend.getGeometricMean().getRatio()).isCloseTo(Math.sqrt(0.5 * 1.04), within(1e-6));
+        assertThat(trend.geometricMean().getRatio()).isCloseTo(Math.sqrt(0.5 * 1.04), within(1e-6));
         assertThat(trend.getExitCode()).isZero();
     }
 
@@ -182,7 +201,7 @@ class TrendTest {
             default -> run < 11 ? Double.NaN : 7;
         });
         assertThat(trend.getExitCode()).isZero();
-        assertThat(trend.getGeometricMean().getRatio()).isCloseTo(1, within(1e-9));
+        assertThat(trend.geometricMean().getRatio()).isCloseTo(1, within(1e-9));
         assertThat(renderText(trend))
                 .startsWith("Passed: 3 unchanged, 1 added, 1 removed.")
                 .contains("added at c6", "step of 2.00× at c4; absent since c8");

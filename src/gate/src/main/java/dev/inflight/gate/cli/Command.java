@@ -1,7 +1,11 @@
 package dev.inflight.gate.cli;
 
+import dev.inflight.result.ResultFile;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.function.Supplier;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
@@ -19,6 +23,17 @@ public abstract class Command {
 
     protected void printHelp(CommandLine line, PrintWriter out) throws IOException {
         line.usage(out);
+    }
+
+    /** Writes the page of {@code -o}, unless it is one of {@code inputs} or is named like a result. */
+    static void writePage(Path page, String html, List<Path> inputs) throws IOException {
+        for (Path input : inputs) {
+            if (page.toString().endsWith(".json") || (Files.exists(page) && Files.isSameFile(page, input))) {
+                throw new IllegalArgumentException("-o " + page + " could overwrite a result; name an .html file");
+            }
+        }
+        ResultFile.checkWritable(page);
+        Files.writeString(page, html);
     }
 
     protected static int checkRange(String option, long value, int max) {

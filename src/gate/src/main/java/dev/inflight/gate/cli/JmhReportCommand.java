@@ -66,12 +66,10 @@ public final class JmhReportCommand extends Command {
         JmhResults results = JmhResults.read(input);
         Comparison comparison =
                 baseline == null ? null : gateOptions.createGate().compare(JmhResults.read(baseline), results);
-        PageFiles.writePage(
-                page,
-                competitors.isEmpty()
-                        ? htmlRenderer.apply(results, comparison)
-                        : renderGenericPage(results, comparison, competitors),
-                baseline == null ? List.of(input) : List.of(input, baseline));
+        String html = competitors.isEmpty()
+                ? htmlRenderer.apply(results, comparison)
+                : renderGenericPage(results, comparison, competitors);
+        writePage(page, html, baseline == null ? List.of(input) : List.of(input, baseline));
         out.println("Wrote " + page);
         return 0;
     }

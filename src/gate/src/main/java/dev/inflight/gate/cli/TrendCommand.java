@@ -46,10 +46,10 @@ final class TrendCommand extends Command {
                 inputs.stream().filter(input -> !RunRecord.isRecordFile(input)).toList();
         checkRange("--window", window, History.MAX_RESULT_COUNT);
         Gate gate = gateOptions.createGate(false);
-        Trend trend = new Trend(History.read(results, gate.metrics()), gate, window);
+        Trend trend = Trend.analyze(History.read(results, gate.metrics()), gate, window);
         TrendView view = new TrendView(trend);
         if (page != null) {
-            PageFiles.writePage(page, view.toHtml(), results);
+            writePage(page, view.toHtml(), results);
             err.println("Wrote " + page);
         }
         outputOptions.printView(view, out);

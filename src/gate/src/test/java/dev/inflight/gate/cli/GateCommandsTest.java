@@ -82,7 +82,7 @@ class GateCommandsTest {
         "0, PT0S"
     })
     void theBudgetTakesTheseSpellings(String text, Duration expected) {
-        assertThat(BudgetParser.parseBudget(text)).isEqualTo(expected);
+        assertThat(AbCommand.parseBudget(text)).isEqualTo(expected);
     }
 
     @ParameterizedTest

@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class ForkStatisticsTest {
+class WelchTestTest {
     private static final int TRIAL_COUNT = 2000;
 
     private final SplittableRandom random = new SplittableRandom(1);
@@ -23,34 +23,30 @@ class ForkStatisticsTest {
     void equalRowsRarelyHaveAWinner(int forkCount, double otherDeviation, double maxErrorRate) {
         int winnerCount = 0;
         for (int trial = 0; trial < TRIAL_COUNT; trial++) {
-            ForkStatistics first = sampleForks(forkCount, 0, 0.05);
-            ForkStatistics second = sampleForks(forkCount, 0, otherDeviation);
-            winnerCount += first.isProvenFasterThan(second) || second.isProvenFasterThan(first) ? 1 : 0;
+            Row first = sampleForks(forkCount, 0, 0.05);
+            Row second = sampleForks(forkCount, 0, otherDeviation);
+            winnerCount += WelchTest.isFaster(first, second) || WelchTest.isFaster(second, first) ? 1 : 0;
         }
         assertThat((double) winnerCount / TRIAL_COUNT).isLessThan(maxErrorRate);
     }
 
     @ParameterizedTest
-    @CsvSource({"0.05, 0.05, 0.05", "0.2, 0.1, 0.05", "0.9, 0.05, 0.4"})
-    void theSuggestedForkCountUsuallyProvesTheDifference(double logRatio, double deviation, double otherDeviation) {
-        int forkCount = new ForkStatistics(2, 0, deviation * deviation, 0)
-                .findRequiredForkCount(new ForkStatistics(2, logRatio, otherDeviation * otherDeviation, 0))
-                .orElseThrow();
+    @CsvSource({"18, 0.05, 0.05, 0.05", "5, 0.2, 0.1, 0.05", "4, 0.9, 0.05, 0.4"})
+    void aDifferenceIsUsuallyProvenWithEnoughForks(
+            int forkCount, double logRatio, double deviation, double otherDeviation) {
         int provenCount = 0;
         for (int trial = 0; trial < TRIAL_COUNT; trial++) {
-            ForkStatistics slower = sampleForks(forkCount, logRatio, otherDeviation);
-            provenCount += sampleForks(forkCount, 0, deviation).isProvenFasterThan(slower) ? 1 : 0;
+            Row slower = sampleForks(forkCount, logRatio, otherDeviation);
+            provenCount += WelchTest.isFaster(sampleForks(forkCount, 0, deviation), slower) ? 1 : 0;
         }
         assertThat((double) provenCount / TRIAL_COUNT).isBetween(0.75, 0.97);
     }
 
-    private ForkStatistics sampleForks(int forkCount, double logMean, double logDeviation) {
+    private Row sampleForks(int forkCount, double logMean, double logDeviation) {
         List<Double> forks = Stream.generate(() -> Math.exp(random.nextGaussian(logMean, logDeviation)))
                 .limit(forkCount)
                 .toList();
         Metric metric = new Metric(Math.exp(logMean), "ns/op", forks);
-        return ForkStatistics.estimate(
-                        new Row(new Key("a.B.c", "avgt", 1, new TreeMap<>()), metric, Map.of(), Map.of(), null))
-                .orElseThrow();
+        return new Row(new Key("a.B.c", "avgt", 1, new TreeMap<>()), metric, Map.of(), Map.of(), null);
     }
 }
