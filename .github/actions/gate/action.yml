@@ -19,8 +19,8 @@ inputs:
     default: ""
   base:
     description: >-
-      The commit to compare with. For a pull request, the default is the commit of its target branch that the checkout
-      contains. For other events it is the first parent of the commit that is checked out.
+      A commit, whose merge base with the checkout is BASE. For a pull request, the default is its target branch. For
+      other events it is the first parent of the commit that is checked out.
     default: ""
   working-directory:
     description: The project's directory in the checkout.
