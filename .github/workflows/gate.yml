@@ -31,5 +31,6 @@ jobs:
       - uses: ./.github/actions/gate
         with:
           # Our code only: a change here cannot slow a peer.
-          benchmarks: StrategyBenchmark|OverheadBenchmark
-          arguments: -p contender=pool
+          benchmarks: StrategyBenchmark|OverheadBenchmark|BlockingCostBenchmark
+          # sharedLimit is a job on a SharedLimit, and blockingMap a job of Blocking.of.
+          arguments: -p contender=pool,sharedLimit,blockingMap
