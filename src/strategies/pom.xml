@@ -50,6 +50,19 @@
       <version>${rxjava.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.jmock</groupId>
+      <artifactId>jmock</artifactId>
+      <version>2.13.1</version>
+      <scope>test</scope>
+      <exclusions>
+        <!-- Only its scheduler is used. -->
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
   </dependencies>
 
   <build>

@@ -102,7 +102,7 @@ public class CheckpointBenchmark {
     public void job() throws Exception {
         Iterable<Integer> inputs = () -> IntStream.range(0, operations).iterator();
         var job = Strategy.pool(limit)
-                .withCheckpoint(checkpoint, (Integer input) -> "https://example.com/items/" + input)
+                .withCheckpoint(checkpoint, (Integer input) -> "https://example.com/items/" + input, () -> {})
                 .forEach(inputs, input -> {
                     callCount++;
                     return CompletableFuture.completedFuture(input);

@@ -1,7 +1,7 @@
 package dev.inflight;
 
-import dev.inflight.internal.job.BlockingCall;
-import dev.inflight.internal.job.BlockingOperation;
+import dev.inflight.internal.operation.BlockingCall;
+import dev.inflight.internal.operation.BlockingOperation;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -31,6 +31,17 @@ public final class Blocking {
         R apply(T input) throws Exception;
     }
 
+    /**
+     * A function without a result that may block and may throw.
+     *
+     * @param <T> the type of the input
+     */
+    @FunctionalInterface
+    public interface Consumer<T extends @Nullable Object> {
+        /** Handles one input. */
+        void accept(T input) throws Exception;
+    }
+
     private Blocking() {}
 
     /**
@@ -50,5 +61,19 @@ public final class Blocking {
         Objects.requireNonNull(function, "function");
         Objects.requireNonNull(executor, "executor");
         return input -> BlockingCall.<R>submit(() -> function.apply(input), executor);
+    }
+
+    /**
+     * Like {@link #of(Function)}, for a function without a result.
+     *
+     * @throws NullPointerException if {@code consumer} is null
+     */
+    public static <T extends @Nullable Object> java.util.function.Function<T, CompletableFuture<@Nullable Void>> ofVoid(
+            Consumer<? super T> consumer) {
+        Objects.requireNonNull(consumer, "consumer");
+        return Blocking.<T, @Nullable Void>of(input -> {
+            consumer.accept(input);
+            return null;
+        });
     }
 }

@@ -1,10 +1,11 @@
 package dev.inflight;
 
 import dev.inflight.internal.concurrent.CancellableTaskFuture;
-import dev.inflight.internal.job.InputSource;
 import dev.inflight.internal.job.JobExecution;
-import dev.inflight.internal.job.JobRecord;
-import java.lang.invoke.VarHandle;
+import dev.inflight.internal.sink.JobRecord;
+import java.time.Instant;
+import java.util.Locale;
+import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -34,20 +35,50 @@ public final class Job<T extends @Nullable Object, R extends @Nullable Object, V
      * @param started inputs whose operation has been called
      * @param succeeded inputs that have a value
      * @param failed inputs that have failed permanently
+     * @param skipped inputs that a checkpoint has skipped
+     * @param retrying inputs that wait for another attempt, after a failure or throttling
+     * @param hold why starts are held, if they are
      */
-    public record Progress(long started, long succeeded, long failed) {
+    public record Progress(
+            long started, long succeeded, long failed, long skipped, long retrying, Optional<Hold> hold) {
+        /** Creates the progress of a job in which nothing is skipped or waits. */
+        public Progress(long started, long succeeded, long failed) {
+            this(started, succeeded, failed, 0, 0, Optional.empty());
+        }
+
+        /** Returns the inputs that have started, have no outcome and do not wait for another attempt. */
+        public long inFlight() {
+            return Math.max(0, started - succeeded - failed - retrying);
+        }
+
         @Override
         public String toString() {
-            return started + " started, " + succeeded + " succeeded, " + failed + " failed";
+            return started + " started, " + succeeded + " succeeded, " + failed + " failed"
+                    + (skipped == 0 ? "" : ", " + skipped + " skipped")
+                    + (retrying == 0 ? "" : ", " + retrying + " waiting for a retry")
+                    + hold.map(held -> "; " + held).orElse("");
+        }
+    }
+
+    /**
+     * Why a job starts nothing, or less than it could.
+     *
+     * @param reason a description for people
+     * @param until when the next attempt or probe may start; empty while one is in flight
+     * @param lastError the latest failure or throttle that has led to it
+     */
+    public record Hold(String reason, Optional<Instant> until, Optional<Throwable> lastError) {
+        @Override
+        public String toString() {
+            return "held" + until.map(end -> " until " + end).orElse("") + ": " + reason
+                    + lastError.map(error -> "; last error: " + error).orElse("");
         }
     }
 
     private final JobExecution<R, V> execution;
-    private final InputSource source;
 
-    Job(JobExecution<R, V> execution, InputSource source) {
+    Job(JobExecution<R, V> execution) {
         this.execution = execution;
-        this.source = source;
     }
 
     /**
@@ -59,14 +90,9 @@ public final class Job<T extends @Nullable Object, R extends @Nullable Object, V
         execution.stop();
     }
 
-    /** Returns the counts at this moment. Any thread may ask, at any time. */
+    /** Returns the counts at this moment, and why starts are held. Any thread may ask, at any time. */
     public Progress progress() {
-        long skippedCount = source.getSkippedCount();
-        long successCount = execution.getSucceededCount();
-        long failureCount = execution.getFailedCount();
-        // Starts are read last, so they are never fewer than the ends; and a loop that polls cannot cache any.
-        VarHandle.acquireFence();
-        return new Progress(execution.getStartedCount() + skippedCount, successCount + skippedCount, failureCount);
+        return execution.getProgress();
     }
 
     /** Returns what became of each input. It completes when the job ends, and normally even if the job fails or is cancelled. */
@@ -76,6 +102,11 @@ public final class Job<T extends @Nullable Object, R extends @Nullable Object, V
         return record.isDone()
                 ? record.thenApply(written -> new Ledger<T, R>(written))
                 : record.thenCompose(written -> handle((_, _) -> new Ledger<T, R>(written)));
+    }
+
+    @Override
+    public String toString() {
+        return "Job[" + state().name().toLowerCase(Locale.ROOT) + ": " + progress() + "]";
     }
 
     @Override

@@ -2,9 +2,12 @@ package dev.inflight;
 
 import dev.inflight.internal.limit.KeyedLimiter;
 import dev.inflight.internal.limit.SingleCall;
+import dev.inflight.internal.operation.BlockingCall;
 import java.util.Objects;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -36,10 +39,30 @@ public final class KeyedLimit<K extends @Nullable Object> {
     public <R extends @Nullable Object> CompletableFuture<R> call(
             K key, long weight, Supplier<? extends CompletionStage<? extends R>> operation) {
         Objects.requireNonNull(operation, "operation");
-        KeyedLimiter.Entry entry = limiter.retain(key);
-        CompletableFuture<R> future = SingleCall.<R>submit(entry.getLimiter(), 0, weight, operation);
+        KeyedLimiter.Entry entry = limiter.retain(key, 0);
+        CompletableFuture<R> future =
+                SingleCall.<R>submit(entry.getLimiter(), SingleCall.Options.DEFAULT, weight, operation);
         future.whenComplete((_, _) -> entry.release());
         return future;
+    }
+
+    /**
+     * Like {@link SharedLimit#callBlocking(Callable)}, on the limit of {@code key}.
+     *
+     * @throws Exception what {@link SharedLimit#callBlocking(Callable)} throws
+     */
+    public <R extends @Nullable Object> R callBlocking(K key, Callable<? extends R> function) throws Exception {
+        return this.<R>callBlocking(key, 1, function);
+    }
+
+    /**
+     * Like {@link SharedLimit#callBlocking(long, Callable)}, on the limit of {@code key}.
+     *
+     * @throws Exception what {@link SharedLimit#callBlocking(Callable)} throws
+     */
+    public <R extends @Nullable Object> R callBlocking(K key, long weight, Callable<? extends R> function)
+            throws Exception {
+        return BlockingCall.<R>runOnCaller(function, operation -> this.<R>call(key, weight, operation));
     }
 
     @Override

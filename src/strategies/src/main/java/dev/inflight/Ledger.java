@@ -1,6 +1,6 @@
 package dev.inflight;
 
-import dev.inflight.internal.job.JobRecord;
+import dev.inflight.internal.sink.JobRecord;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
@@ -29,8 +29,8 @@ public final class Ledger<T extends @Nullable Object, R extends @Nullable Object
      * Returns the outcomes that the job has: all of them for {@code map} and {@code mapOutcomes}, and otherwise those that
      * it could not deliver, such as the failure that stopped it.
      */
-    public List<Outcome<R>> finished() {
-        return Outcome.<R>listOf(record);
+    public List<Outcome<T, R>> finished() {
+        return Outcome.<T, R>listOf(record);
     }
 
     /** Returns the inputs that were started and have no outcome. Their calls may or may not have had their effect. */
@@ -57,7 +57,7 @@ public final class Ledger<T extends @Nullable Object, R extends @Nullable Object
             Map<Long, @Nullable Object> inputs =
                     new TreeMap<>(record.incompleteInputs().getUnstarted());
             inputs.putAll(record.incompleteInputs().getCutOff());
-            for (Outcome<R> outcome : finished()) {
+            for (Outcome<T, R> outcome : finished()) {
                 if (!outcome.succeeded() || record.undelivered()) {
                     inputs.put(outcome.index(), outcome.input());
                 }

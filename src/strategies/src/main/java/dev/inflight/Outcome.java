@@ -1,8 +1,8 @@
 package dev.inflight;
 
-import dev.inflight.internal.job.InputOutcome;
-import dev.inflight.internal.job.JobRecord;
-import dev.inflight.internal.job.ListView;
+import dev.inflight.internal.sink.InputOutcome;
+import dev.inflight.internal.sink.JobRecord;
+import dev.inflight.internal.sink.ListView;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -12,10 +12,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * What became of one input: a value or an error.
  *
+ * @param <T> the type of the input
  * @param <R> the type of the value
  */
 @SuppressWarnings("exports") // JSpecify is needed at our compile time only.
-public final class Outcome<R extends @Nullable Object> {
+public final class Outcome<T extends @Nullable Object, R extends @Nullable Object> {
     private final long index;
     private final @Nullable Object input;
     private final @Nullable R value;
@@ -32,9 +33,9 @@ public final class Outcome<R extends @Nullable Object> {
         this(outcome.index(), outcome.input(), outcome.value(), outcome.error());
     }
 
-    static <R extends @Nullable Object> List<Outcome<R>> listOf(JobRecord<R> record) {
+    static <T extends @Nullable Object, R extends @Nullable Object> List<Outcome<T, R>> listOf(JobRecord<R> record) {
         List<InputOutcome<R>> outcomes = record.getOutcomes().get();
-        return new ListView<Outcome<R>>(outcomes.size(), position -> new Outcome<R>(outcomes.get(position)));
+        return new ListView<Outcome<T, R>>(outcomes.size(), position -> new Outcome<T, R>(outcomes.get(position)));
     }
 
     /** The input's index in input order, from 0. */
@@ -43,18 +44,9 @@ public final class Outcome<R extends @Nullable Object> {
     }
 
     /** The input. */
-    public @Nullable Object input() {
-        return input;
-    }
-
-    /**
-     * The input, as its own type.
-     *
-     * @throws ClassCastException if it is of another
-     */
-    @SuppressWarnings("NullAway") // Null only if the user gave null.
-    public <T> T input(Class<T> type) {
-        return type.cast(input);
+    @SuppressWarnings({"unchecked", "NullAway"}) // It is one of the job's inputs.
+    public T input() {
+        return (T) input;
     }
 
     /** Whether there is a value. */
@@ -82,7 +74,7 @@ public final class Outcome<R extends @Nullable Object> {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Outcome<?> that
+        return other instanceof Outcome<?, ?> that
                 && index == that.index
                 && Objects.equals(input, that.input)
                 && Objects.equals(value, that.value)

@@ -1,7 +1,7 @@
 package dev.inflight;
 
-import dev.inflight.internal.job.IncompleteInputs;
-import dev.inflight.internal.job.JobRecord;
+import dev.inflight.internal.sink.JobRecord;
+import dev.inflight.internal.source.IncompleteInputs;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -16,19 +16,20 @@ import org.jspecify.annotations.Nullable;
  * The outcomes of a job that ran to its end, or that ended early at the user's request. All lists are unmodifiable and in
  * input order.
  *
+ * @param <T> the type of the inputs
  * @param <R> the type of the values
  */
 @SuppressWarnings("exports") // JSpecify is needed at our compile time only.
-public final class Outcomes<R extends @Nullable Object> {
+public final class Outcomes<T extends @Nullable Object, R extends @Nullable Object> {
     /** An unbounded source has no last input. */
     private static final int MAX_UNREAD_INPUTS = 10_000_000;
 
     private final JobRecord<R> record;
-    private final List<Outcome<R>> finished;
+    private final List<Outcome<T, R>> finished;
 
     Outcomes(JobRecord<R> record) {
         this.record = record;
-        finished = Outcome.<R>listOf(record);
+        finished = Outcome.<T, R>listOf(record);
     }
 
     /**
@@ -36,7 +37,7 @@ public final class Outcomes<R extends @Nullable Object> {
      *
      * @throws CompletionException if the job ended early, so that a partial result is never reported as complete
      */
-    public List<Outcome<R>> all() {
+    public List<Outcome<T, R>> all() {
         if (record.stopCause() != null) {
             throw new CompletionException(
                     "the job stopped early; finished() has its outcomes so far", record.stopCause());
@@ -45,7 +46,7 @@ public final class Outcomes<R extends @Nullable Object> {
     }
 
     /** Returns the outcomes of the inputs that finished. */
-    public List<Outcome<R>> finished() {
+    public List<Outcome<T, R>> finished() {
         return finished;
     }
 
@@ -55,8 +56,8 @@ public final class Outcomes<R extends @Nullable Object> {
      *
      * @throws IllegalStateException if that iterator fails, or has more than ten million inputs left
      */
-    public List<Outcome<R>> failures() {
-        List<Outcome<R>> failures = new ArrayList<>();
+    public List<Outcome<T, R>> failures() {
+        List<Outcome<T, R>> failures = new ArrayList<>();
         finished.stream().filter(outcome -> !outcome.succeeded()).forEach(failures::add);
         if (record.stopCause() != null) {
             addUnfinishedInputs(failures);
@@ -78,21 +79,21 @@ public final class Outcomes<R extends @Nullable Object> {
                 + (record.stopCause() == null ? "" : ", stopped by " + record.stopCause());
     }
 
-    private void addUnfinishedInputs(List<Outcome<R>> failures) {
+    private void addUnfinishedInputs(List<Outcome<T, R>> failures) {
         IncompleteInputs incomplete = record.incompleteInputs();
         Throwable cutOff = createError("the job ended after this input had started");
         Throwable notStarted = createError("the job ended before this input had started");
-        incomplete.getCutOff().forEach((index, input) -> failures.add(new Outcome<R>(index, input, null, cutOff)));
+        incomplete.getCutOff().forEach((index, input) -> failures.add(new Outcome<T, R>(index, input, null, cutOff)));
         incomplete
                 .getUnstarted()
-                .forEach((index, input) -> failures.add(new Outcome<R>(index, input, null, notStarted)));
+                .forEach((index, input) -> failures.add(new Outcome<T, R>(index, input, null, notStarted)));
         Iterator<@Nullable Object> unread = incomplete.appendUnread(Collections.<@Nullable Object>emptyIterator());
         for (int offset = 0; unread.hasNext(); offset++) {
             if (offset == MAX_UNREAD_INPUTS) {
                 throw new IllegalStateException("more than " + MAX_UNREAD_INPUTS
                         + " inputs never started; iterate over the ledger's remaining()");
             }
-            failures.add(new Outcome<R>(incomplete.getFirstUnreadIndex() + offset, unread.next(), null, notStarted));
+            failures.add(new Outcome<T, R>(incomplete.getFirstUnreadIndex() + offset, unread.next(), null, notStarted));
         }
     }
 

@@ -7,6 +7,7 @@ import dev.inflight.internal.limit.KeyedLimiter;
 import dev.inflight.internal.limit.Limiter;
 import dev.inflight.internal.limit.LimiterSettings;
 import dev.inflight.internal.limit.SingleCall;
+import dev.inflight.internal.operation.BlockingCall;
 import dev.inflight.spi.LimitConfig;
 import dev.inflight.spi.LimitStore;
 import dev.inflight.spi.RateConfig;
@@ -17,8 +18,10 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.OptionalDouble;
 import java.util.StringJoiner;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -30,8 +33,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Every attempt takes a permit, retries and hedges too, and holds it until its work has terminated. Permits go by
  * {@linkplain #withPriority priority}, then to throttled inputs, then first come, first served. A job queues for one at a
- * time, so jobs take turns with each other and with single calls. A job that is in its listener or iterator is passed
- * over until it returns.
+ * time, so jobs take turns with each other and with single calls. A permit that a job cannot use within about 10 ms,
+ * because it is in its listener or iterator, goes to the next waiter.
  *
  * <p>Users of a limit share nothing else: a permit that one frees starts another's operation on a library thread.
  *
@@ -46,14 +49,18 @@ public final class SharedLimit {
     private static final long MAX_EVENLY_SPACED_PERIOD_NANOS = TimeUnit.MINUTES.toNanos(1);
 
     final Limiter limiter;
-    final int priority;
+    final SingleCall.Options callOptions;
 
-    private SharedLimit(Limiter limiter, int priority) {
+    private SharedLimit(Limiter limiter, SingleCall.Options callOptions) {
         this.limiter = limiter;
-        this.priority = priority;
+        this.callOptions = callOptions;
     }
 
-    /** Returns a limit of {@code limit} operations in flight, at least 1. */
+    /**
+     * Returns a limit of {@code limit} operations in flight, at least 1.
+     *
+     * @throws IllegalArgumentException if {@code limit} is below 1
+     */
     public static SharedLimit of(int limit) {
         return builder().inFlight(Preconditions.requirePositive("limit", limit)).build();
     }
@@ -83,29 +90,72 @@ public final class SharedLimit {
     /** Like {@link #call(Supplier)}, for a call that costs {@code weight} of the budget. */
     public <R extends @Nullable Object> CompletableFuture<R> call(
             long weight, Supplier<? extends CompletionStage<? extends R>> operation) {
-        return SingleCall.<R>submit(limiter, priority, weight, operation);
+        return SingleCall.<R>submit(limiter, callOptions, weight, operation);
+    }
+
+    /**
+     * Waits for a permit, and runs {@code function} on the calling thread, so that it sees that thread's context. If it is
+     * throttled, it waits and runs again.
+     *
+     * @throws InterruptedException if the thread is interrupted while it waits
+     * @throws RejectedExecutionException if it has waited for the {@linkplain #withMaxWait maximum}
+     * @throws Exception what {@code function} throws
+     */
+    public <R extends @Nullable Object> R callBlocking(Callable<? extends R> function) throws Exception {
+        return this.<R>callBlocking(1, function);
+    }
+
+    /**
+     * Like {@link #callBlocking(Callable)}, for a call that costs {@code weight} of the budget.
+     *
+     * @throws Exception what {@link #callBlocking(Callable)} throws
+     */
+    public <R extends @Nullable Object> R callBlocking(long weight, Callable<? extends R> function) throws Exception {
+        return BlockingCall.<R>runOnCaller(function, operation -> this.<R>call(weight, operation));
+    }
+
+    /**
+     * Returns a view of the same limit whose single calls fail with a {@link RejectedExecutionException} once they have
+     * waited for {@code maxWait} in all, after throttling too. Zero never waits, so with a store allow a round trip. A
+     * rejection is no evidence about the server, and jobs are not affected.
+     *
+     * @throws IllegalArgumentException if {@code maxWait} is negative
+     */
+    public SharedLimit withMaxWait(Duration maxWait) {
+        Preconditions.checkArgument(!maxWait.isNegative(), "maxWait must not be negative, but was " + maxWait);
+        return new SharedLimit(limiter, new SingleCall.Options(callOptions.priority(), Clock.toNanos(maxWait)));
     }
 
     /** Returns a view of the same limit whose calls and jobs go ahead of those with a lower priority. The default is 0. */
     public SharedLimit withPriority(int newPriority) {
-        return new SharedLimit(limiter, newPriority);
+        return new SharedLimit(limiter, new SingleCall.Options(newPriority, callOptions.maxWaitNanos()));
     }
 
     /**
      * Changes how many may be in flight; for an adaptive limit, the most that it may choose. Raising it starts waiters;
      * lowering it lets what is in flight finish.
+     *
+     * @throws IllegalArgumentException if {@code limit} is below 1
      */
     public void setLimit(int limit) {
         Preconditions.requirePositive("limit", limit);
         limiter.updateConfig(config -> new LimitConfig(limit, config.rates(), config.adaptive()));
     }
 
-    /** Replaces the rate that has this period, or adds one. What has started in the current window still counts. */
+    /**
+     * Replaces the rate that has this period, or adds one. What has started in the current window still counts.
+     *
+     * @throws IllegalArgumentException if an argument is not positive
+     */
     public void setRate(long calls, Duration period) {
         replaceRate(createRate("rate", calls, period, false));
     }
 
-    /** Replaces the budget that has this period, or adds one. A waiter that is heavier than the new budget fails. */
+    /**
+     * Replaces the budget that has this period, or adds one. A waiter that is heavier than the new budget fails.
+     *
+     * @throws IllegalArgumentException if an argument is not positive
+     */
     public void setBudget(long weight, Duration period) {
         replaceRate(createRate("budget", weight, period, true));
     }
@@ -151,8 +201,8 @@ public final class SharedLimit {
                 .add("attempts=" + stats.attempts())
                 .add("throttled=" + stats.throttled());
         stats.pausedUntil().ifPresent(end -> text.add("pausedUntil=" + end));
-        if (priority != 0) {
-            text.add("priority=" + priority);
+        if (callOptions.priority() != 0) {
+            text.add("priority=" + callOptions.priority());
         }
         return text.toString();
     }
@@ -183,7 +233,7 @@ public final class SharedLimit {
         return periodNanos > MAX_EVENLY_SPACED_PERIOD_NANOS ? amount : 1;
     }
 
-    /** Collects the parts of a {@link SharedLimit}. Each method rejects a bad value with an {@link IllegalArgumentException}. */
+    /** Collects the parts of a {@link SharedLimit}. */
     public static final class Builder {
         private final List<RateConfig> rates = new ArrayList<>();
         private int inFlight;
@@ -195,7 +245,11 @@ public final class SharedLimit {
 
         private Builder() {}
 
-        /** At most {@code calls} in flight. */
+        /**
+         * At most {@code calls} in flight.
+         *
+         * @throws IllegalArgumentException if {@code calls} is below 1
+         */
         public Builder inFlight(int calls) {
             inFlight = Preconditions.requirePositive("inFlight", calls);
             return this;
@@ -204,13 +258,19 @@ public final class SharedLimit {
         /**
          * At most {@code calls} starts in any window of {@code period}. They are evenly spaced if the period is at most a
          * minute, and otherwise all available at once. Several rates may be given, such as one per second and one per day.
+         *
+         * @throws IllegalArgumentException if an argument is not positive
          */
         public Builder rate(long calls, Duration period) {
             rates.add(createRate("rate", calls, period, false));
             return this;
         }
 
-        /** Like {@link #rate(long, Duration)}, but after an idle time up to {@code burst} calls may start together. */
+        /**
+         * Like {@link #rate(long, Duration)}, but after an idle time up to {@code burst} calls may start together.
+         *
+         * @throws IllegalArgumentException unless {@code burst} is from 1 to {@code calls}
+         */
         public Builder rate(long calls, Duration period, long burst) {
             return addWithBurst(createRate("rate", calls, period, false), burst);
         }
@@ -218,13 +278,19 @@ public final class SharedLimit {
         /**
          * Like {@link #rate(long, Duration)}, for the {@linkplain StrategyFor#weighing weight} of the starts. A heavy call
          * keeps its turn. One that is heavier than the whole budget fails at once.
+         *
+         * @throws IllegalArgumentException if an argument is not positive
          */
         public Builder budget(long weight, Duration period) {
             rates.add(createRate("budget", weight, period, true));
             return this;
         }
 
-        /** Like {@link #budget(long, Duration)}, but after an idle time a weight of {@code burst} may start together. */
+        /**
+         * Like {@link #budget(long, Duration)}, but after an idle time a weight of {@code burst} may start together.
+         *
+         * @throws IllegalArgumentException unless {@code burst} is from 1 to {@code weight}
+         */
         public Builder budget(long weight, Duration period, long burst) {
             return addWithBurst(createRate("budget", weight, period, true), burst);
         }
@@ -244,13 +310,21 @@ public final class SharedLimit {
             return this;
         }
 
-        /** Takes time and threads from {@code timer}, such as a test's simulated clock. So do the jobs that use the limit. */
+        /**
+         * Takes time and threads from {@code timer}, such as a test's simulated clock. So do the jobs that use the limit.
+         *
+         * @throws IllegalArgumentException as {@link StrategyFor#timedBy} does
+         */
         public Builder timedBy(ScheduledExecutorService timer) {
             clock = new Clock(Objects.requireNonNull(timer, "timer"));
             return this;
         }
 
-        /** Keeps the limit's state in a store. All limits with that name in that store are one limit, in any process. */
+        /**
+         * Keeps the limit's state in a store. All limits with that name in that store are one limit, in any process.
+         *
+         * @throws IllegalArgumentException if {@code limitName} is empty
+         */
         public Builder withStore(LimitStore limitStore, String limitName) {
             Preconditions.checkArgument(!limitName.isEmpty(), "the name of a limit in a store must not be empty");
             store = Objects.requireNonNull(limitStore, "store");
@@ -258,12 +332,20 @@ public final class SharedLimit {
             return this;
         }
 
-        /** Creates a limit, which needs at least one of {@code inFlight}, {@code rate}, {@code budget} and {@code adaptive}. */
+        /**
+         * Creates a limit, which needs at least one of {@code inFlight}, {@code rate}, {@code budget} and {@code adaptive}.
+         *
+         * @throws IllegalArgumentException if it has none of them
+         */
         public SharedLimit build() {
-            return new SharedLimit(new Limiter(createSettings(), null), 0);
+            return new SharedLimit(new Limiter(createSettings(), null, 0), SingleCall.Options.DEFAULT);
         }
 
-        /** Creates a limit that gives each key these parts for itself. */
+        /**
+         * Creates a limit that gives each key these parts for itself.
+         *
+         * @throws IllegalArgumentException as {@link #build} does
+         */
         public <K extends @Nullable Object> KeyedLimit<K> buildPerKey() {
             return new KeyedLimit<K>(new KeyedLimiter(createSettings()));
         }

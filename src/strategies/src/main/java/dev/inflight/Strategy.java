@@ -16,8 +16,7 @@ import org.jspecify.annotations.Nullable;
  * CompletableFuture<List<Response>> pages = Strategy.pool(20).map(urls, url -> fetch(url));
  * }</pre>
  *
- * <p>{@link StrategyFor} has the options, the methods that run a job, and the contract they keep. Every factory throws {@link
- * IllegalArgumentException} for a limit below 1.
+ * <p>{@link StrategyFor} has the options, the methods that run a job, and the contract they keep.
  */
 @SuppressWarnings("exports") // JSpecify is needed at our compile time only.
 public final class Strategy extends StrategyFor<@Nullable Object> {
@@ -43,12 +42,20 @@ public final class Strategy extends StrategyFor<@Nullable Object> {
         return pool(Integer.MAX_VALUE);
     }
 
-    /** Starts a group of {@code limit} operations when the whole previous group has finished. */
+    /**
+     * Starts a group of {@code limit} operations when the whole previous group has finished.
+     *
+     * @throws IllegalArgumentException if {@code limit} is below 1
+     */
     public static Strategy batches(int limit) {
         return new Strategy(JobOptions.forBatches(limit));
     }
 
-    /** Starts an operation when everything up to {@code limit} inputs before it has finished. */
+    /**
+     * Starts an operation when everything up to {@code limit} inputs before it has finished.
+     *
+     * @throws IllegalArgumentException if {@code limit} is below 1
+     */
     public static Strategy window(int limit) {
         return new Strategy(JobOptions.forWindow(limit));
     }
@@ -56,12 +63,18 @@ public final class Strategy extends StrategyFor<@Nullable Object> {
     /**
      * Runs {@code limit} lanes, each of which prefetches its next input as it starts the current one. Operations may start
      * out of input order.
+     *
+     * @throws IllegalArgumentException if {@code limit} is below 1
      */
     public static Strategy chain(int limit) {
         return new Strategy(JobOptions.forChain(limit));
     }
 
-    /** Keeps {@code limit} operations in flight: starts one when any other finishes. */
+    /**
+     * Keeps {@code limit} operations in flight: starts one when any other finishes.
+     *
+     * @throws IllegalArgumentException if {@code limit} is below 1
+     */
     public static Strategy pool(int limit) {
         return new Strategy(JobOptions.forPool(limit));
     }
@@ -77,12 +90,18 @@ public final class Strategy extends StrategyFor<@Nullable Object> {
      * {@link #cancellingLosers}. An input fails when no attempt at it is left in flight; a failure alone never causes a
      * second attempt. Second attempts count against the limit and go ahead of new inputs. There are at most {@link
      * #DEFAULT_EXTRA_CALLS} for each input started, but even the shortest job may make one.
+     *
+     * @throws IllegalArgumentException if {@code limit} is below 1 or {@code age} is not positive
      */
     public static Strategy poolHedged(int limit, Duration age) {
         return new Strategy(pool(limit).options.withHedging(age, DEFAULT_EXTRA_CALLS));
     }
 
-    /** {@link #poolHedged(int, Duration)}, {@linkplain #timedBy timed by} {@code timer}. */
+    /**
+     * {@link #poolHedged(int, Duration)}, {@linkplain #timedBy timed by} {@code timer}.
+     *
+     * @throws IllegalArgumentException as {@link #poolHedged(int, Duration)} and {@link #timedBy} do
+     */
     public static Strategy poolHedged(int limit, Duration age, ScheduledExecutorService timer) {
         return poolHedged(limit, age).timedBy(timer);
     }
@@ -91,6 +110,7 @@ public final class Strategy extends StrategyFor<@Nullable Object> {
      * {@link #poolHedged(int, Duration, ScheduledExecutorService)} with another cap on second attempts.
      *
      * @param extraCalls a share, from 0 to 1, of the inputs started so far
+     * @throws IllegalArgumentException also if {@code extraCalls} is outside its range
      */
     public static Strategy poolHedged(int limit, Duration age, ScheduledExecutorService timer, double extraCalls) {
         return new Strategy(pool(limit).options.withHedging(age, extraCalls)).timedBy(timer);
@@ -100,6 +120,8 @@ public final class Strategy extends StrategyFor<@Nullable Object> {
      * A pool that starts the inputs with the highest estimated cost first, so that no long one is left for the end.
      * Results keep input order. It reads all inputs before it starts any, and asks for each one's cost once. With a
      * buffer, it orders what the buffer lets it read.
+     *
+     * @throws IllegalArgumentException if {@code limit} is below 1
      */
     @SuppressWarnings("unchecked") // The strategy takes only inputs of type T.
     public static <T extends @Nullable Object> StrategyFor<T> poolLongestFirst(
@@ -129,8 +151,8 @@ public final class Strategy extends StrategyFor<@Nullable Object> {
     }
 
     @Override
-    public Strategy retrying(int attempts, Predicate<? super Throwable> which) {
-        return new Strategy(super.retrying(attempts, which).options);
+    public Strategy retrying(int attempts, Predicate<? super Throwable> filter) {
+        return new Strategy(super.retrying(attempts, filter).options);
     }
 
     @Override

@@ -1,27 +1,24 @@
 package dev.inflight;
 
+import dev.inflight.internal.checkpoint.CheckpointInputSource;
 import dev.inflight.internal.concurrent.Preconditions;
-import dev.inflight.internal.job.BlockingOperation;
-import dev.inflight.internal.job.CompletionOrderSink;
-import dev.inflight.internal.job.DiscardingSink;
 import dev.inflight.internal.job.GathererJob;
-import dev.inflight.internal.job.InOrderSink;
 import dev.inflight.internal.job.InOrderSubscription;
-import dev.inflight.internal.job.InputOutcome;
-import dev.inflight.internal.job.InputSource;
-import dev.inflight.internal.job.IteratorInputSource;
 import dev.inflight.internal.job.JobExecution;
 import dev.inflight.internal.job.JobOptions;
-import dev.inflight.internal.job.OutcomeListSink;
-import dev.inflight.internal.job.PublisherInputSource;
-import dev.inflight.internal.job.ResultSink;
-import dev.inflight.internal.job.ValueListSink;
-import dev.inflight.internal.job.WorkQueueInputSource;
 import dev.inflight.internal.limit.KeyedLimiter;
+import dev.inflight.internal.sink.CompletionOrderSink;
+import dev.inflight.internal.sink.DiscardingSink;
+import dev.inflight.internal.sink.InOrderSink;
+import dev.inflight.internal.sink.InputOutcome;
+import dev.inflight.internal.sink.ListSink;
+import dev.inflight.internal.sink.ResultSink;
+import dev.inflight.internal.source.InputSource;
+import dev.inflight.internal.source.IteratorInputSource;
+import dev.inflight.internal.source.PublisherInputSource;
+import dev.inflight.internal.source.WorkQueueInputSource;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletionStage;
@@ -59,51 +56,73 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("exports") // JSpecify is needed at our compile time only.
 public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
+    /** Makes the output that a job's listener has written durable; see {@link #withCheckpoint}. */
+    @FunctionalInterface
+    public interface Flush {
+        /** Returns once the output survives the end of the process. */
+        void flush() throws Exception;
+    }
+
     final JobOptions options;
 
     StrategyFor(JobOptions options) {
         this.options = options;
     }
 
-    /** Each attempt also needs a permit from {@code limit}. */
+    /**
+     * Each attempt also needs a permit from {@code limit}.
+     *
+     * @throws IllegalArgumentException if the strategy has a shared limit already
+     */
     public StrategyFor<I> limitedBy(SharedLimit limit) {
-        return new StrategyFor<I>(options.withLimiter(Objects.requireNonNull(limit, "limit").limiter, limit.priority));
+        return new StrategyFor<I>(
+                options.withLimiter(Objects.requireNonNull(limit, "limit").limiter, limit.callOptions.priority()));
     }
 
     /**
      * Cancels an attempt that has run for {@code timeout}, and fails it with a {@link
      * java.util.concurrent.TimeoutException}. Time spent waiting for a slot does not count.
+     *
+     * @throws IllegalArgumentException if {@code timeout} is not positive
      */
     public StrategyFor<I> timeout(Duration timeout) {
         return new StrategyFor<I>(options.withTimeout(timeout));
     }
 
     /**
-     * Calls the operation only in tasks of {@code executor}; a {@link Blocking} function still runs elsewhere. Calls are still
-     * made one at a time. If the executor rejects a task, the job fails.
+     * Runs the job's iterator, operation, listeners and flush only in tasks of {@code executor}, still one at a time. They may
+     * then block, which delays only this job, and an executor that propagates context carries it to all of them. A {@link
+     * Blocking} function still runs elsewhere. If the executor rejects a task, the job fails.
      */
     public StrategyFor<I> startingOn(Executor executor) {
         return new StrategyFor<I>(options.withExecutor(executor));
     }
 
-    /** Gives an input up to {@code attempts} attempts in all. It is the short form of {@link #withRetryPolicy}. */
+    /**
+     * Gives an input up to {@code attempts} attempts in all. It is the short form of {@link #withRetryPolicy}.
+     *
+     * @throws IllegalArgumentException if {@code attempts} is below 1
+     */
     public StrategyFor<I> retrying(int attempts) {
-        return retrying(attempts, RetryPolicy.DEFAULT::isRetryable);
+        return withRetryPolicy(RetryPolicy.ofAttempts(attempts));
     }
 
-    /** Like {@link #retrying(int)}, for the failures that {@code which} accepts. */
-    public StrategyFor<I> retrying(int attempts, Predicate<? super Throwable> which) {
-        return new StrategyFor<I>(
-                options.withRetryPolicy(policy -> policy.withAttempts(attempts).withFilter(which)));
+    /**
+     * Like {@link #retrying(int)}, for the failures that {@code filter} accepts.
+     *
+     * @throws IllegalArgumentException if {@code attempts} is below 1
+     */
+    public StrategyFor<I> retrying(int attempts, Predicate<? super Throwable> filter) {
+        return withRetryPolicy(RetryPolicy.ofAttempts(attempts).withFilter(filter));
     }
 
     /**
      * Repeats calls that fail or are throttled as {@code policy} says. The wait before a retry holds no slot, and each
      * attempt needs a permit of its own. Every input gets all its attempts. In an outage the job starts fewer calls and
-     * keeps its retries until a call succeeds again.
+     * keeps its retries until a call succeeds again. Settings that {@code policy} leaves at their default keep their earlier value.
      */
     public StrategyFor<I> withRetryPolicy(RetryPolicy policy) {
-        return new StrategyFor<I>(options.withRetryPolicy(_ -> policy));
+        return new StrategyFor<I>(options.withRetryPolicy(earlier -> earlier.withChangesOf(policy)));
     }
 
     /**
@@ -117,12 +136,18 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
     /**
      * For {@code poolHedged}: cancels the attempt that loses, which frees its slot. Use it only if cancelling really
      * stops the work, or the server will see more calls than the limit.
+     *
+     * @throws IllegalArgumentException if the strategy does not hedge
      */
     public StrategyFor<I> cancellingLosers() {
         return new StrategyFor<I>(options.withLosersCancelled());
     }
 
-    /** Takes time and threads from {@code timer}, such as a test's simulated clock, instead of the library's own. */
+    /**
+     * Takes time and threads from {@code timer}, such as a test's simulated clock, instead of the library's own.
+     *
+     * @throws IllegalArgumentException if the timer's time cannot be read from the delay of a cancelled task
+     */
     public StrategyFor<I> timedBy(ScheduledExecutorService timer) {
         return new StrategyFor<I>(options.withTimer(timer));
     }
@@ -134,21 +159,33 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
     }
 
     /**
-     * Appends the id of each input that succeeds to the file at {@code path}, once the listener or consumer has returned,
-     * and skips the inputs whose ids the file had when the job started. After the process is killed, a rerun loses no input
-     * and repeats at most twice the limit; {@link #forEachInOrder} also repeats the calls whose results were in its buffer.
+     * Records the id of each input that succeeds in the file at {@code path}, and skips the inputs whose ids the file had when
+     * the job started. An id is written only after a call of {@code flush} that began after the input's listener had returned.
+     * The job flushes after as many successes as its limit, or after a second, and at its end; never during the listener. A
+     * flush that throws fails the job, and nothing more is recorded. After the process is killed, a rerun loses no input and
+     * repeats at most twice the limit; {@link #forEachInOrder} also repeats the calls whose results were in its buffer.
      *
      * <p>It is for {@link #forEach}, {@link #forEachOutcome} and {@link #forEachInOrder}; the other run methods reject it.
      * Inputs with equal ids all run, and a rerun skips them all if one has succeeded. The job fails with a {@link
      * java.nio.file.FileSystemException} if the file is in use, is not a checkpoint or cannot be written. If {@code getId}
      * throws or returns {@code null}, the job fails as if the iterator had thrown.
+     *
+     * @throws IllegalArgumentException if the strategy has a checkpoint already
      */
     @SuppressWarnings("unchecked") // The new strategy takes only inputs of type T.
-    public final <T extends I> StrategyFor<T> withCheckpoint(Path path, Function<? super T, String> getId) {
-        return new StrategyFor<T>(options.withCheckpoint(path, (Function<@Nullable Object, String>) getId));
+    public final <T extends I> StrategyFor<T> withCheckpoint(
+            Path path, Function<? super T, String> getId, Flush flush) {
+        return new StrategyFor<T>(options.withCheckpoint(new CheckpointInputSource.Settings(
+                Objects.requireNonNull(path, "path"),
+                (Function<@Nullable Object, String>) Objects.requireNonNull(getId, "getId"),
+                Objects.requireNonNull(flush, "flush"))));
     }
 
-    /** {@link #perKey(Function, int, int)} that reads a collection without a bound, and other inputs 10,000 ahead. */
+    /**
+     * {@link #perKey(Function, int, int)} that reads a collection without a bound, and other inputs 10,000 ahead.
+     *
+     * @throws IllegalArgumentException as {@link #perKey(Function, int, int)} does
+     */
     public final <T extends I> StrategyFor<T> perKey(Function<? super T, ?> key, int limit) {
         return this.<T>withKeying(key, limit, 0, null);
     }
@@ -159,6 +196,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
      * ThrottledException} affects its key alone, unless the job has a {@link SharedLimit}.
      *
      * @param readAhead how many inputs may wait while later ones are read
+     * @throws IllegalArgumentException if a number is below 1, or the strategy has keys already or starts inputs out of order
      */
     public final <T extends I> StrategyFor<T> perKey(Function<? super T, ?> key, int limit, int readAhead) {
         return this.<T>withKeying(key, limit, Preconditions.requirePositive("readAhead", readAhead), null);
@@ -167,6 +205,8 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
     /**
      * Each attempt also needs a permit from {@code limit} for its key. A key that waits holds no slot of the job, and the
      * wait is outside the timeout. Inputs with equal keys start in input order, and keys take turns.
+     *
+     * @throws IllegalArgumentException as {@link #perKey(Function, int, int)} does
      */
     public final <T extends I, K extends @Nullable Object> StrategyFor<T> perKey(
             Function<? super T, ? extends K> key, KeyedLimit<K> limit) {
@@ -174,14 +214,26 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
     }
 
     /**
+     * {@link #perKey(Function, KeyedLimit)} with a bound on the inputs that may wait while later ones are read.
+     *
+     * @throws IllegalArgumentException as {@link #perKey(Function, int, int)} does
+     */
+    public final <T extends I, K extends @Nullable Object> StrategyFor<T> perKey(
+            Function<? super T, ? extends K> key, KeyedLimit<K> limit, int readAhead) {
+        Preconditions.requirePositive("readAhead", readAhead);
+        return this.<T>withKeying(key, Integer.MAX_VALUE, readAhead, Objects.requireNonNull(limit, "limit").limiter);
+    }
+
+    /**
      * Gives the results in input order, {@code null}s included, in an unmodifiable list. The first failure, of an input
      * or of the iterator, stops the job and fails the future with that cause.
+     *
+     * @throws IllegalArgumentException if the strategy has a checkpoint
      */
     public final <T extends I, R extends @Nullable Object> Job<T, R, List<R>> map(
             Iterable<? extends T> inputs, Function<? super T, ? extends CompletionStage<? extends R>> operation) {
         options.rejectCheckpoint("map");
-        return this.<T, R, List<R>>run(
-                new IteratorInputSource(inputs), operation, new ValueListSink<R>(getExpectedSize(inputs)));
+        return this.<T, R, List<R>>run(new IteratorInputSource(inputs), operation, ListSink.<R>forValues(inputs));
     }
 
     /** Like {@link #map}, but keeps no results, so memory does not grow with the number of inputs. */
@@ -191,8 +243,12 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
                 new IteratorInputSource(inputs), operation, new DiscardingSink());
     }
 
-    /** Gives every input its value or its error, however many fail. */
-    public final <T extends I, R extends @Nullable Object> Job<T, R, Outcomes<R>> mapOutcomes(
+    /**
+     * Gives every input its value or its error, however many fail.
+     *
+     * @throws IllegalArgumentException if the strategy has a checkpoint
+     */
+    public final <T extends I, R extends @Nullable Object> Job<T, R, Outcomes<T, R>> mapOutcomes(
             Iterable<? extends T> inputs, Function<? super T, ? extends CompletionStage<? extends R>> operation) {
         return this.<T, R>mapOutcomes(inputs, operation, Long.MAX_VALUE);
     }
@@ -201,40 +257,44 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
      * Gives every input its value or its error, unless more than {@code maxFailures} fail. Then the job stops, and
      * the future still completes normally with {@linkplain Outcomes#finished() what it has}. An end that was not asked for,
      * as when the iterator throws or the limit gives up, fails the future; the {@link Job#ledger} keeps what finished.
+     *
+     * @throws IllegalArgumentException if {@code maxFailures} is negative, or the strategy has a checkpoint
      */
-    public final <T extends I, R extends @Nullable Object> Job<T, R, Outcomes<R>> mapOutcomes(
+    public final <T extends I, R extends @Nullable Object> Job<T, R, Outcomes<T, R>> mapOutcomes(
             Iterable<? extends T> inputs,
             Function<? super T, ? extends CompletionStage<? extends R>> operation,
             long maxFailures) {
         options.rejectCheckpoint("mapOutcomes");
-        return this.<T, R, Outcomes<R>>run(
+        return this.<T, R, Outcomes<T, R>>run(
                 new IteratorInputSource(inputs),
                 operation,
-                new OutcomeListSink<R, Outcomes<R>>(getExpectedSize(inputs), maxFailures, Outcomes<R>::new));
+                ListSink.<R, Outcomes<T, R>>forOutcomes(inputs, maxFailures, Outcomes<T, R>::new));
     }
 
     /** Hands each outcome to {@code listener} as it finishes, however many fail, and keeps none. */
     public final <T extends I, R extends @Nullable Object> Job<T, R, @Nullable Void> forEachOutcome(
             Iterable<? extends T> inputs,
             Function<? super T, ? extends CompletionStage<? extends R>> operation,
-            Consumer<? super Outcome<R>> listener) {
+            Consumer<? super Outcome<T, R>> listener) {
         return this.<T, R>forEachOutcome(inputs, operation, Long.MAX_VALUE, listener);
     }
 
     /**
      * Hands each outcome to {@code listener} as it finishes, and keeps none. When more than {@code maxFailures} fail,
      * or the iterator or the listener throws, the job stops and the future fails with that error.
+     *
+     * @throws IllegalArgumentException if {@code maxFailures} is negative
      */
     public final <T extends I, R extends @Nullable Object> Job<T, R, @Nullable Void> forEachOutcome(
             Iterable<? extends T> inputs,
             Function<? super T, ? extends CompletionStage<? extends R>> operation,
             long maxFailures,
-            Consumer<? super Outcome<R>> listener) {
+            Consumer<? super Outcome<T, R>> listener) {
         Objects.requireNonNull(listener, "listener");
         return this.<T, R, @Nullable Void>run(
                 new IteratorInputSource(inputs),
                 operation,
-                new CompletionOrderSink<R>(maxFailures, outcome -> listener.accept(new Outcome<R>(outcome))));
+                new CompletionOrderSink<R>(maxFailures, outcome -> listener.accept(new Outcome<T, R>(outcome))));
     }
 
     /**
@@ -242,6 +302,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
      * call. The first failure stops the job, as in {@link #map}.
      *
      * @param buffer the most inputs that may be started and not yet delivered
+     * @throws IllegalArgumentException if {@code buffer} is below 1
      */
     public final <T extends I, R extends @Nullable Object> Job<T, R, @Nullable Void> forEachInOrder(
             Iterable<? extends T> inputs,
@@ -257,6 +318,8 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
     /**
      * {@link #forEachInOrder} as a publisher. Each subscriber gets a job of its own, which runs at most {@code buffer}
      * inputs ahead of what it has delivered. Cancelling the subscription cancels the job. A {@code null} result fails it.
+     *
+     * @throws IllegalArgumentException if {@code buffer} is below 1, or the strategy has a checkpoint
      */
     public final <T extends I, R> Flow.Publisher<R> publishInOrder(
             Iterable<? extends T> inputs,
@@ -267,7 +330,11 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
         return this.<R>publish(() -> new IteratorInputSource(inputs), operation, buffer);
     }
 
-    /** {@link #publishInOrder} for inputs that come from a publisher. It requests at most 64 more than it has read. */
+    /**
+     * {@link #publishInOrder} for inputs that come from a publisher. It requests at most 64 more than it has read.
+     *
+     * @throws IllegalArgumentException as {@link #publishInOrder} does
+     */
     public final <T extends I, R> Flow.Publisher<R> transformInOrder(
             Flow.Publisher<? extends T> inputs,
             Function<? super T, ? extends CompletionStage<? extends R>> operation,
@@ -290,6 +357,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
      * operation can short-circuit, so it must be finite.
      *
      * @param bufferSize the most elements that may be accepted and not yet pushed
+     * @throws IllegalArgumentException if {@code bufferSize} is below 1, or the strategy has a checkpoint
      */
     public final <T extends I, R extends @Nullable Object> Gatherer<T, ?, R> toGatherer(
             Function<? super T, ? extends CompletionStage<? extends R>> operation, int bufferSize) {
@@ -299,7 +367,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
         JobOptions prepared = options.prepare();
         // Prepared again, so that scoped values come from the stream's thread if they are bound there.
         return Gatherer.<T, GathererJob<R>, R>ofSequential(
-                () -> new GathererJob<R>(prepared.prepare(), BlockingOperation.bindToJob(operation), bufferSize),
+                () -> new GathererJob<R>(prepared.prepare(), operation, bufferSize),
                 GathererJob::integrate,
                 GathererJob::finish);
     }
@@ -307,7 +375,9 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
     /**
      * Runs a job in which each result may add inputs, as in pagination or a crawl. It ends when nothing is queued or in
      * flight, and the first failure stops it. {@code getChildren} is called like a listener, so it needs no lock to skip
-     * inputs that it has seen.
+     * inputs that it has seen. What it returns is read lazily.
+     *
+     * @throws IllegalArgumentException if the strategy has a checkpoint
      */
     public final <T extends I, R extends @Nullable Object> Job<T, R, @Nullable Void> forEachRecursively(
             Iterable<? extends T> roots,
@@ -317,41 +387,41 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
         return this.<T, R, @Nullable Void>run(
                 source,
                 operation,
-                new CompletionOrderSink<R>(StrategyFor.<R>addingChildren(source, getChildren, _ -> {})));
+                new CompletionOrderSink<R>(StrategyFor.<T, R>createRecursiveListener(source, getChildren, _ -> {})));
     }
 
-    /** {@link #forEachRecursively(Iterable, Function, Function)} that goes on after failures, and hands each outcome over. */
+    /**
+     * {@link #forEachRecursively(Iterable, Function, Function)} that goes on after failures, and hands each outcome over.
+     *
+     * @throws IllegalArgumentException if the strategy has a checkpoint
+     */
     public final <T extends I, R extends @Nullable Object> Job<T, R, @Nullable Void> forEachRecursively(
             Iterable<? extends T> roots,
             Function<? super T, ? extends CompletionStage<? extends R>> operation,
             Function<? super R, ? extends Iterable<? extends T>> getChildren,
-            Consumer<? super Outcome<R>> listener) {
+            Consumer<? super Outcome<T, R>> listener) {
         WorkQueueInputSource source = createWorkQueue(roots);
-        Consumer<InputOutcome<R>> handler = StrategyFor.<R>addingChildren(source, getChildren, listener);
+        Consumer<InputOutcome<R>> handler = StrategyFor.<T, R>createRecursiveListener(source, getChildren, listener);
         return this.<T, R, @Nullable Void>run(source, operation, new CompletionOrderSink<R>(Long.MAX_VALUE, handler));
     }
 
     private WorkQueueInputSource createWorkQueue(Iterable<?> roots) {
         options.rejectCheckpoint("forEachRecursively");
-        return new WorkQueueInputSource(new IteratorInputSource(roots));
+        return new WorkQueueInputSource(roots);
     }
 
-    private static <R extends @Nullable Object> Consumer<InputOutcome<R>> addingChildren(
-            WorkQueueInputSource source,
-            Function<? super R, ? extends Iterable<?>> getChildren,
-            Consumer<? super Outcome<R>> listener) {
+    private static <T extends @Nullable Object, R extends @Nullable Object>
+            Consumer<InputOutcome<R>> createRecursiveListener(
+                    WorkQueueInputSource source,
+                    Function<? super R, ? extends Iterable<?>> getChildren,
+                    Consumer<? super Outcome<T, R>> listener) {
         Objects.requireNonNull(getChildren, "getChildren");
         Objects.requireNonNull(listener, "listener");
         return result -> {
-            Outcome<R> outcome = new Outcome<R>(result);
-            // Added last: if anything throws, the ledger has the parent and none of its children.
-            List<@Nullable Object> children = new ArrayList<>();
-            if (outcome.succeeded()) {
-                Objects.requireNonNull(getChildren.apply(outcome.value()), "getChildren returned null")
-                        .forEach(children::add);
-            }
-            listener.accept(outcome);
-            children.forEach(source::add);
+            Outcome<T, R> outcome = new Outcome<T, R>(result);
+            source.addChildren(
+                    outcome.succeeded() ? getChildren.apply(outcome.value()) : List.of(),
+                    () -> listener.accept(outcome));
         };
     }
 
@@ -368,9 +438,8 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
         Preconditions.requirePositive("buffer", buffer);
         Objects.requireNonNull(operation, "operation");
         JobOptions prepared = options.prepare();
-        return subscriber -> new InOrderSubscription<R>(
-                        prepared, createSource.get(), BlockingOperation.bindToJob(operation), buffer, subscriber)
-                .start();
+        return subscriber ->
+                new InOrderSubscription<R>(prepared, createSource.get(), operation, buffer, subscriber).start();
     }
 
     private <T extends I, R extends @Nullable Object, V extends @Nullable Object> Job<T, R, V> run(
@@ -378,14 +447,9 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
             Function<? super T, ? extends CompletionStage<? extends R>> operation,
             ResultSink<R, V> sink) {
         InputSource source = options.applyCheckpoint(inputs);
-        JobExecution<R, V> execution =
-                new JobExecution<R, V>(options.prepare(), source, BlockingOperation.bindToJob(operation), sink);
-        Job<T, R, V> job = new Job<T, R, V>(execution, source);
+        JobExecution<R, V> execution = new JobExecution<R, V>(options.prepare(), source, operation, sink);
+        Job<T, R, V> job = new Job<T, R, V>(execution);
         execution.start(job);
         return job;
-    }
-
-    private static int getExpectedSize(Iterable<?> inputs) {
-        return inputs instanceof Collection<?> collection ? collection.size() : 0;
     }
 }

@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  * An operation fails with this to say that the server asked for fewer calls, as with HTTP status 429. It is not the
  * input's failure: the input is tried again, and uses up no attempt.
  *
- * <p>If the server names a delay, nothing starts until it has passed, and work then resumes with one call and grows.
+ * <p>If the server names a delay, nothing starts until it has passed, and work then resumes with one call and grows. A delay
+ * over a minute holds only its input until another input confirms it.
  * Otherwise an isolated throttle delays only its input, and a run of them lowers the concurrency, down to a pause. What
  * backs off is the key's {@link KeyedLimit}, else the job's {@link SharedLimit}, else the input's key, else the job.
  *

@@ -4,11 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.lang.classfile.ClassFile;
+import java.lang.classfile.ClassModel;
+import java.lang.classfile.CodeModel;
+import java.lang.classfile.Opcode;
 import java.lang.classfile.constantpool.Utf8Entry;
+import java.lang.classfile.instruction.FieldInstruction;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
@@ -16,12 +21,15 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The dependencies among the library's internal classes, read from their class files. */
 class ArchitectureTest {
-    private static final List<String> LAYERS = List.of("concurrent", "adaptive", "quota", "limit", "job");
+    private static final List<String> LAYERS = List.of(
+            "concurrent", "adaptive", "quota", "operation", "limit", "source", "schedule", "sink", "checkpoint", "job");
+    private static final int MAX_FILES_PER_PACKAGE = 25;
     private static final int MAX_CYCLE_SIZE = 5;
     /** A nested class counts as its top-level class. */
     private static final Pattern INTERNAL_CLASS = Pattern.compile("dev/inflight/internal/(\\w+/\\w+)");
@@ -42,6 +50,37 @@ class ArchitectureTest {
 
         assertThat(dependencies.keySet())
                 .allSatisfy(name -> assertThat(findCycle(dependencies, name)).hasSizeLessThanOrEqualTo(MAX_CYCLE_SIZE));
+    }
+
+    @Test
+    void noPackageOutgrowsItsBound() throws IOException {
+        Map<Integer, Long> fileCountsByLayer = readDependencies().keySet().stream()
+                .collect(Collectors.groupingBy(ArchitectureTest::getLayer, Collectors.counting()));
+
+        assertThat(fileCountsByLayer).hasSameSizeAs(LAYERS);
+        // One more file is package-info.java.
+        assertThat(fileCountsByLayer.values()).allMatch(count -> count < MAX_FILES_PER_PACKAGE);
+    }
+
+    @Test
+    void onlyItsOwnClassWritesAField() throws IOException {
+        List<String> foreignWrites = new ArrayList<>();
+        for (ClassModel model : readClasses()) {
+            String writer = findClassNames(model.thisClass().asInternalName()).getFirst();
+            model.methods().stream()
+                    .flatMap(method -> method.code().stream())
+                    .flatMap(CodeModel::elementStream)
+                    .forEach(element -> {
+                        if (element instanceof FieldInstruction access
+                                && (access.opcode() == Opcode.PUTFIELD || access.opcode() == Opcode.PUTSTATIC)
+                                && !findClassNames(access.owner().asInternalName())
+                                        .contains(writer)) {
+                            foreignWrites.add(writer + " writes " + access.field());
+                        }
+                    });
+        }
+
+        assertThat(foreignWrites).isEmpty();
     }
 
     @Test
@@ -73,25 +112,32 @@ class ArchitectureTest {
     }
 
     private static Map<String, Set<String>> readDependencies() throws IOException {
+        Map<String, Set<String>> dependencies = new TreeMap<>();
+        for (ClassModel model : readClasses()) {
+            Set<String> used = dependencies.computeIfAbsent(
+                    findClassNames(model.thisClass().asInternalName()).getFirst(), _ -> new HashSet<>());
+            for (var entry : model.constantPool()) {
+                if (entry instanceof Utf8Entry text) {
+                    used.addAll(findClassNames(text.stringValue()));
+                }
+            }
+        }
+        return dependencies;
+    }
+
+    private static List<ClassModel> readClasses() throws IOException {
         Path classDirectory = Path.of(URI.create(Strategy.class
                 .getProtectionDomain()
                 .getCodeSource()
                 .getLocation()
                 .toString()));
-        Map<String, Set<String>> dependencies = new TreeMap<>();
+        List<ClassModel> classes = new ArrayList<>();
         try (Stream<Path> files = Files.walk(classDirectory.resolve("dev/inflight/internal"))) {
             for (Path file : files.filter(Files::isRegularFile).toList()) {
-                var model = ClassFile.of().parse(file);
-                Set<String> used = dependencies.computeIfAbsent(
-                        findClassNames(model.thisClass().asInternalName()).getFirst(), _ -> new HashSet<>());
-                for (var entry : model.constantPool()) {
-                    if (entry instanceof Utf8Entry text) {
-                        used.addAll(findClassNames(text.stringValue()));
-                    }
-                }
+                classes.add(ClassFile.of().parse(file));
             }
         }
-        return dependencies;
+        return classes;
     }
 
     private static List<String> findClassNames(String text) {

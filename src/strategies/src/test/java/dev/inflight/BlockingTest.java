@@ -96,7 +96,7 @@ class BlockingTest {
     @Test
     void reportsACheckedExceptionUnwrapped() {
         IOException failure = new IOException("expected failure");
-        Outcomes<Object> outcomes = Strategy.pool(2)
+        Outcomes<Integer, Object> outcomes = Strategy.pool(2)
                 .<Integer, Object>mapOutcomes(createInputs(1), Blocking.of(input -> {
                     throw failure;
                 }))
@@ -179,7 +179,7 @@ class BlockingTest {
             awaitCalls(previousCallCount + 1);
             return variant.equals("orTimeout") ? call.orTimeout(1, TimeUnit.MILLISECONDS) : call;
         };
-        Job<Integer, Object, Outcomes<Object>> job =
+        Job<Integer, Object, Outcomes<Integer, Object>> job =
                 withTimeout.<Integer, Object>mapOutcomes(createInputs(4), operation);
         Await.waitUntil("three calls time out", () -> job.progress().failed() == 3);
         assertThat(Await.tryWaitUntil(Await.QUIET_PERIOD, () -> counter.getCallCount() > 3))
@@ -208,6 +208,22 @@ class BlockingTest {
         assertThat(next.join()).isEqualTo(createInputs(9));
         assertThat(counter.getPeak()).isEqualTo(4);
         Await.waitUntil("all permits are released", () -> limit.inFlight() == 0);
+    }
+
+    @Test
+    void aFunctionWithoutAResultMayThrow() {
+        IOException failure = new IOException();
+
+        var outcomes = Strategy.pool(2)
+                .mapOutcomes(createInputs(2), Blocking.ofVoid((Integer input) -> {
+                    if (input == 1) {
+                        throw failure;
+                    }
+                }))
+                .join();
+
+        assertThat(outcomes.all().getFirst().value()).isNull();
+        assertThat(outcomes.all().getLast().error()).containsSame(failure);
     }
 
     private void awaitCalls(int calls) {

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.inflight.testing.Await;
 import dev.inflight.testing.ChildJvm;
+import java.io.BufferedOutputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -15,8 +16,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
@@ -29,9 +32,13 @@ import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** {@code withCheckpoint} across processes. A child logs each effect with one unbuffered write, which survives SIGKILL. */
+/**
+ * {@code withCheckpoint} across processes. A child logs each effect with one unbuffered write, which survives SIGKILL, or
+ * in the "buffered" variants to a stream that only the checkpoint flushes.
+ */
 class CheckpointIT {
     private static final int LIMIT = 4;
     private static final int KILL_COUNT = 4;
@@ -79,6 +86,36 @@ class CheckpointIT {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        "bufferedForEachOutcome,true",
+        "bufferedForEachOutcome,false",
+        "bufferedForEachInOrder,true",
+        "bufferedStartingOn,true"
+    })
+    void aBufferedOutputIsCompleteAfterKillsAndReruns(String variant, boolean isForced) throws Exception {
+        Random random = new Random(variant.hashCode());
+        for (int killCount = 0; killCount < KILL_COUNT; killCount++) {
+            // The checkpoint's size, so that the kill is independent of when the stream's buffer fills.
+            long checkpointSize = checkpoint.toFile().length() + 100 + random.nextInt(20_000);
+            startChild(List.of(), variant);
+            Await.waitUntil("the child makes calls", () -> checkpoint.toFile().length() >= checkpointSize);
+            if (!isForced) {
+                child.destroy();
+                child.waitFor();
+            }
+            killChild();
+        }
+
+        List<Integer> written =
+                Files.readAllLines(effectLog).stream().map(Integer::valueOf).toList();
+        Set<Integer> covered = new HashSet<>(written);
+        assertThat(written.size() - covered.size()).as("repeated lines").isLessThanOrEqualTo(KILL_COUNT * 2 * LIMIT);
+        int inputCount = written.size() + 10_000;
+        covered.addAll(runRemaining(checkpoint, inputCount));
+        assertThat(covered.size()).isEqualTo(inputCount);
+    }
+
     @Test
     void aSecondProcessIsLockedOutUntilTheFirstDies() throws Exception {
         startChild(List.of(), "stalled");
@@ -104,7 +141,7 @@ class CheckpointIT {
     @Test
     void twoMillionIdsReopenInASmallHeap() throws IOException {
         Strategy.pool(1000)
-                .withCheckpoint(checkpoint, Object::toString)
+                .withCheckpoint(checkpoint, Object::toString, () -> {})
                 .forEach(createInputs(1_999_999), input -> completedFuture(input))
                 .join();
         assertThat(ChildJvm.runAndReadOutput(Child.class, "reopen", checkpoint.toString(), effectLog.toString()))
@@ -133,7 +170,7 @@ class CheckpointIT {
     private static List<Integer> runRemaining(Path path, int inputCount) {
         List<Integer> called = new ArrayList<>();
         Strategy.pool(LIMIT)
-                .withCheckpoint(path, (Integer input) -> input.toString())
+                .withCheckpoint(path, (Integer input) -> input.toString(), () -> {})
                 .forEach(createInputs(inputCount), input -> completedFuture(called.add(input)))
                 .join();
         return called;
@@ -145,12 +182,29 @@ class CheckpointIT {
         public static void main(String[] args) throws IOException {
             Path checkpoint = Path.of(args[1]);
             try (OutputStream log = new FileOutputStream(args[2], true)) {
-                runJob(args[0], checkpoint, input -> appendLine(log, input));
+                if (args[0].startsWith("buffered")) {
+                    runBufferedJob(args[0], checkpoint, new BufferedOutputStream(log));
+                } else {
+                    runJob(args[0], checkpoint, input -> appendLine(log, input));
+                }
             }
         }
 
+        private static void runBufferedJob(String variant, Path checkpoint, OutputStream log) {
+            Strategy pool = Strategy.pool(LIMIT);
+            StrategyFor<Integer> strategy = (variant.endsWith("StartingOn")
+                            ? pool.startingOn(Thread::startVirtualThread)
+                            : pool)
+                    .withCheckpoint(checkpoint, Object::toString, log::flush);
+            Function<Integer, CompletableFuture<Integer>> identity = Blocking.of(input -> input);
+            var job = variant.endsWith("InOrder")
+                    ? strategy.forEachInOrder(INPUTS, identity, 400, result -> appendLine(log, result))
+                    : strategy.forEachOutcome(INPUTS, identity, outcome -> appendLine(log, outcome.value()));
+            job.join();
+        }
+
         private static void runJob(String variant, Path checkpoint, Consumer<Integer> logEffect) {
-            StrategyFor<Integer> pool = Strategy.pool(LIMIT).withCheckpoint(checkpoint, Object::toString);
+            StrategyFor<Integer> pool = Strategy.pool(LIMIT).withCheckpoint(checkpoint, Object::toString, () -> {});
             Function<Integer, CompletableFuture<Integer>> identity = Blocking.of(input -> input);
             Function<Integer, CompletableFuture<Integer>> logging = Blocking.of(input -> {
                 logEffect.accept(input);
@@ -169,7 +223,7 @@ class CheckpointIT {
                 case "sharedLimitPerKey" ->
                     Strategy.pool(SharedLimit.of(LIMIT))
                             .perKey((Integer input) -> input / 100, 2)
-                            .withCheckpoint(checkpoint, (Integer input) -> input.toString())
+                            .withCheckpoint(checkpoint, (Integer input) -> input.toString(), () -> {})
                             .forEach(INPUTS, logging)
                             .join();
                 case "keyedLimit" ->

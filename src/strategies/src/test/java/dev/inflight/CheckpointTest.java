@@ -59,7 +59,7 @@ class CheckpointTest {
                         .inFlight(1)
                         .budget(1_000_000, Duration.ofMillis(1))
                         .build())
-                .withCheckpoint(path, (Integer input) -> prefix.get() + input)
+                .withCheckpoint(path, (Integer input) -> prefix.get() + input, () -> {})
                 .perKey((Integer input) -> input % 4, 1)
                 .weighing((Integer input) -> input)
                 .retrying(2)
@@ -87,7 +87,8 @@ class CheckpointTest {
                 "forEachRecursively", () -> strategy.forEachRecursively(inputs, manual, _ -> inputs));
         runMethods.forEach((name, run) ->
                 assertThatIllegalArgumentException().isThrownBy(run).withMessageContaining(name + " "));
-        assertThatIllegalArgumentException().isThrownBy(() -> strategy.withCheckpoint(path, Object::toString));
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> strategy.withCheckpoint(path, Object::toString, () -> {}));
         assertThat(path).doesNotExist();
     }
 
@@ -257,7 +258,7 @@ class CheckpointTest {
     }
 
     private StrategyFor<Integer> createStrategy(int limit) {
-        return Strategy.pool(limit).withCheckpoint(path, input -> "id" + input);
+        return Strategy.pool(limit).withCheckpoint(path, input -> "id" + input, () -> {});
     }
 
     private List<Integer> runRemaining(List<Integer> inputs) {
@@ -268,7 +269,7 @@ class CheckpointTest {
     private <T> List<T> runRemaining(List<T> inputs, Function<T, String> getId) {
         List<T> called = new ArrayList<>();
         Strategy.pool(1)
-                .withCheckpoint(path, getId)
+                .withCheckpoint(path, getId, () -> {})
                 .forEach(inputs, input -> completedFuture(called.add(input)))
                 .join();
         return called;

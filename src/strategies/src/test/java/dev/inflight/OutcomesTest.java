@@ -19,7 +19,8 @@ class OutcomesTest {
 
     @Test
     void aCallCancelledByTheStopHasNoOutcome() {
-        CompletableFuture<Outcomes<Integer>> result = Strategy.pool(3).mapOutcomes(createInputs(9), operation, 0);
+        CompletableFuture<Outcomes<Integer, Integer>> result =
+                Strategy.pool(3).mapOutcomes(createInputs(9), operation, 0);
         operation.succeed(1);
         operation.fail(2, failure);
 
@@ -56,7 +57,7 @@ class OutcomesTest {
 
     @Test
     void theListenerReceivesTheFailureThatExceedsMaxFailures() {
-        List<Outcome<Integer>> received = new ArrayList<>();
+        List<Outcome<Integer, Integer>> received = new ArrayList<>();
         CompletableFuture<Void> result =
                 Strategy.pool(3).<Integer, Integer>forEachOutcome(createInputs(9), operation, 0, received::add);
         operation.fail(1, failure);

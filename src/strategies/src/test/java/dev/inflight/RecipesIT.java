@@ -95,11 +95,9 @@ class RecipesIT {
     void collectsEveryOutcome() {
         setFirstAttemptReply(input -> input % 20 == 7 ? SERVER_ERROR : OK);
 
-        Outcomes<String> outcomes =
+        Outcomes<URI, String> outcomes =
                 Strategy.pool(20).mapOutcomes(urls, url -> fetch(url), 100).join();
-        List<URI> toRetry = outcomes.failures().stream()
-                .map(failure -> failure.input(URI.class))
-                .toList();
+        List<URI> toRetry = outcomes.failures().stream().map(Outcome::input).toList();
 
         assertThat(toRetry).containsExactly(urls.get(7), urls.get(27), urls.get(47));
         assertThat(outcomes.all()).filteredOn(Outcome::succeeded).hasSize(CALL_COUNT - 3);
@@ -365,7 +363,7 @@ class RecipesIT {
 
         for (int run = 0; run < 2; run++) {
             Strategy.pool(20)
-                    .withCheckpoint(checkpoint, URI::toString)
+                    .withCheckpoint(checkpoint, URI::toString, () -> {})
                     .forEach(urls, url -> fetch(url))
                     .join();
         }

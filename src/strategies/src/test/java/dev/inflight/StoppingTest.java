@@ -1,6 +1,7 @@
 package dev.inflight;
 
 import static dev.inflight.testing.ManualOperation.createInputs;
+import static dev.inflight.testing.TestFutures.assertProgress;
 import static dev.inflight.testing.TestFutures.getError;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -76,12 +77,12 @@ class StoppingTest {
 
     @Test
     void aStoppedMapOutcomesReturnsCompletedOutcomesWithTheirInputs() {
-        Job<String, Integer, Outcomes<Integer>> job =
+        Job<String, Integer, Outcomes<String, Integer>> job =
                 pool.mapOutcomes(List.of("0", "1", "2"), text -> operation.apply(Integer.valueOf(text)));
         job.stop();
         operation.fail(1, failure);
         operation.succeed(0);
-        Outcomes<Integer> outcomes = job.getNow(null);
+        Outcomes<String, Integer> outcomes = job.getNow(null);
         assertThat(outcomes.finished()).extracting(Outcome::input).containsExactly("0", "1");
         assertThat(outcomes.stoppedBy()).containsInstanceOf(CancellationException.class);
         assertThatThrownBy(outcomes::all).isInstanceOf(RuntimeException.class);
@@ -90,10 +91,10 @@ class StoppingTest {
 
     @Test
     void aTimeoutOnTheWholeJobLosesNoResult() {
-        Job<Integer, Integer, Outcomes<Integer>> job = pool.mapOutcomes(singleUseInputs, operation);
+        Job<Integer, Integer, Outcomes<Integer, Integer>> job = pool.mapOutcomes(singleUseInputs, operation);
         operation.succeed(1);
         operation.fail(2, failure);
-        assertThat(job.progress()).isEqualTo(new Job.Progress(4, 1, 1));
+        assertProgress(job, 4, 1, 1);
         assertThat(job.ledger()).isNotDone();
         job.orTimeout(1, TimeUnit.NANOSECONDS);
 
@@ -135,7 +136,7 @@ class StoppingTest {
         late.complete(0);
         assertThat(job.ledger().getNow(null).cutOff()).containsExactly(0);
         assertThat(job.ledger().getNow(null).finished()).isEmpty();
-        assertThat(job.progress()).isEqualTo(new Job.Progress(1, 0, 0));
+        assertProgress(job, 1, 0, 0);
     }
 
     @Test

@@ -69,7 +69,7 @@ class AbandonedWorkTest {
     void aTimeoutFreesThePermitOfAStageThatCannotBeCancelled() {
         SharedLimit limit = server.createLimitBuilder().inFlight(1).build();
 
-        Outcomes<Object> outcomes = server.awaitResult(Strategy.pool(limit)
+        Outcomes<Integer, Object> outcomes = server.awaitResult(Strategy.pool(limit)
                 .timeout(ofSeconds(1))
                 .<Integer, Object>mapOutcomes(
                         createInputs(2), _ -> new CompletableFuture<>().minimalCompletionStage()));

@@ -29,7 +29,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Limits that follow quota headers and actual weights, on the simulated clock. */
 class AnnouncedQuotaIT {
-    private static final Map<String, String> EXHAUSTED = Map.of("RateLimit", "\"default\";r=0;t=30");
+    private static final Map<String, List<String>> EXHAUSTED = Map.of("RateLimit", List.of("\"default\";r=0;t=30"));
 
     private final SimulatedClock clock = new SimulatedClock();
     private final List<Long> startSeconds = new ArrayList<>();
@@ -134,8 +134,8 @@ class AnnouncedQuotaIT {
                 .timedBy(clock)
                 .build();
 
-        clock.runUntilDone(
-                Strategy.pool(limit).map(List.of(0, 1, 2), createOperation(Map.of("RateLimit", "a;r=900;t=1"))));
+        clock.runUntilDone(Strategy.pool(limit)
+                .map(List.of(0, 1, 2), createOperation(Map.of("RateLimit", List.of("a;r=900;t=1")))));
 
         assertThat(startSeconds).containsExactly(0L, 2L, 4L);
     }
@@ -166,7 +166,7 @@ class AnnouncedQuotaIT {
         assertThat(startSeconds).containsExactly(0L, 0L, 30L);
     }
 
-    private Function<Integer, CompletableFuture<Integer>> createOperation(Map<String, String> headers) {
+    private Function<Integer, CompletableFuture<Integer>> createOperation(Map<String, List<String>> headers) {
         return Operations.withRateLimitHeaders(
                 input -> {
                     startSeconds.add(clock.getNanos() / SECONDS.toNanos(1));

@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.inflight.Strategy;
-import dev.inflight.internal.concurrent.ObservedFuture;
+import dev.inflight.internal.operation.ObservedFuture;
 import dev.inflight.workload.SimulatedClock;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -25,7 +25,7 @@ class DiscardedResultTest {
             int attempt = attemptCount.incrementAndGet();
             CompletableFuture<Integer> result = new CompletableFuture<>();
             var _ = clock.schedule(() -> result.complete(attempt), attempt == 1 ? 5 : 1, SECONDS);
-            return ObservedFuture.<Integer>observe(result, _ -> {}, discarded::add);
+            return ObservedFuture.<Integer>observe(result, (_, _) -> null, (error, _) -> error, discarded::add);
         });
         while (clock.fireNext()) {
             // The losing attempt ends after the job.

@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A seeded job against a server with quotas, on the simulated clock. The server's clock is skewed by up to an hour. */
@@ -31,7 +32,12 @@ final class GeneratedQuotaJob {
     record Score(double timeOverBest, int callCount, int throttledCount) {}
 
     /** A null delay stands for a success. */
-    private record Response(Call call, Map<String, String> headers, Duration retryDelay) {}
+    private record Response(Call call, Map<String, String> headers, Duration retryDelay) {
+        Map<String, List<String>> getHeaderLists() {
+            return headers.entrySet().stream()
+                    .collect(Collectors.toMap(Map.Entry::getKey, header -> List.of(header.getValue())));
+        }
+    }
 
     private final SimulatedClock clock = new SimulatedClock();
     private final SplittableRandom random;
@@ -68,7 +74,7 @@ final class GeneratedQuotaJob {
     /** Runs the job with no number configured and no weights. */
     Score runWithHeaders() {
         SharedLimit limit = SharedLimit.builder().adaptive().timedBy(clock).build();
-        var operation = Operations.withRateLimitHeaders(this::sendCall, Response::headers);
+        var operation = Operations.withRateLimitHeaders(this::sendCall, Response::getHeaderLists);
         return awaitScore(Strategy.pool(limit).map(calls, operation.andThen(stage -> stage.thenApply(this::getCall))));
     }
 

@@ -121,7 +121,7 @@ class HedgingTest {
 
     @Test
     void twoFailedAttemptsAreOneOutcome() {
-        CompletableFuture<Outcomes<Integer>> result = hedged.mapOutcomes(createInputs(1), operation);
+        CompletableFuture<Outcomes<Integer, Integer>> result = hedged.mapOutcomes(createInputs(1), operation);
         triggerHedge().completeExceptionally(new ArithmeticException());
         operation.fail(0, failure);
         assertThat(result.getNow(null).all()).extracting(Outcome::error).containsExactly(Optional.of(failure));

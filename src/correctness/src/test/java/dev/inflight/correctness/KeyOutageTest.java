@@ -51,7 +51,7 @@ class KeyOutageTest {
                 : pool.perKey(
                         getKey, server.createLimitBuilder().inFlight(keyLimit).buildPerKey());
 
-        Outcomes<Integer> outcomes = server.awaitResult(strategy.mapOutcomes(inputs, server));
+        Outcomes<Integer, Integer> outcomes = server.awaitResult(strategy.mapOutcomes(inputs, server));
 
         assertThat(outcomes.failures().size()).isLessThanOrEqualTo(LIMIT);
         assertThat(server.getPeakPerKey(getKey)).isLessThanOrEqualTo(keyLimit);
@@ -79,7 +79,7 @@ class KeyOutageTest {
     void aKeyThatHasNeverSucceededIsNotWaitedFor() {
         server.setScript(request -> request.input() % 100 == 0 ? serverError() : successAfter(50));
 
-        Outcomes<Integer> outcomes = server.awaitResult(
+        Outcomes<Integer, Integer> outcomes = server.awaitResult(
                 pool.perKey((Integer input) -> input % 100, 4).mapOutcomes(createInputs(4000), server));
 
         assertThat(outcomes.failures().size()).isEqualTo(40);

@@ -17,9 +17,14 @@ import dev.inflight.Outcomes;
 import dev.inflight.SharedLimit;
 import dev.inflight.Strategy;
 import dev.inflight.StrategyFor;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Limits per key that jobs share. */
 @SuppressWarnings("FutureReturnValueIgnored") // The server's log shows what a job did.
@@ -67,7 +72,7 @@ class KeyedLimitTest {
         KeyedLimit<Integer> tenants =
                 server.createLimitBuilder().budget(100, ofSeconds(1)).buildPerKey();
 
-        Outcomes<Integer> outcomes = server.awaitResult(Strategy.pool(20)
+        Outcomes<Integer, Integer> outcomes = server.awaitResult(Strategy.pool(20)
                 .perKey((Integer input) -> input % 2, tenants)
                 .weighing((Integer input) -> input == 7 ? 101 : 25)
                 .mapOutcomes(createInputs(40), server));
@@ -85,8 +90,10 @@ class KeyedLimitTest {
                 request -> request.input() < 0 && request.attempt() == 1 ? throttledFor(ofHours(1)) : successAfter(10));
         StrategyFor<Integer> strategy = Strategy.pool(20).perKey((Integer input) -> input, keys);
         var paused = keys.call(-1, () -> server.apply(-1));
-        server.runUntil(SECOND_NANOS);
+        var confirming = keys.call(-1, () -> server.apply(-2));
+        server.runUntil(2 * SECOND_NANOS);
         paused.cancel(true);
+        confirming.cancel(true);
 
         // Each key comes again 0.5 s later, while others are evicted.
         Iterable<Integer> inputs = () -> IntStream.range(1000, 31_000)
@@ -99,5 +106,25 @@ class KeyedLimitTest {
                 .isOne();
         assertThat(server.getArrivalTimesOf(-1).getLast()).isGreaterThan(3600 * SECOND_NANOS);
         assertThat(keys).hasToString("KeyedLimit[keys=10000]");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"100,false", "60000,true"})
+    void theReadAheadDecidesWhetherOtherKeysPassALongRunOfOneKey(int readAhead, boolean passes) {
+        KeyedLimit<Boolean> hosts =
+                server.createLimitBuilder().rate(1, Duration.ofSeconds(1)).buildPerKey();
+        AtomicInteger readCount = new AtomicInteger();
+        Iterable<Integer> source =
+                () -> Stream.generate(readCount::getAndIncrement).limit(50_001).iterator();
+
+        var job = Strategy.pool(50)
+                .timedBy(server.clock)
+                .perKey((Integer input) -> input < 50_000, hosts, readAhead)
+                .forEach(source, server);
+        server.runUntil(ScriptedServer.SECOND_NANOS);
+
+        assertThat(job).isNotDone();
+        assertThat(server.getInputs().contains(50_000)).isEqualTo(passes);
+        assertThat(readCount.get()).isLessThanOrEqualTo(readAhead + server.requests.size() + 1);
     }
 }

@@ -42,7 +42,8 @@ class OutageTest {
                         .retrying(3)
                 : pool;
 
-        Outcomes<Integer> outcomes = server.awaitResult(strategy.mapOutcomes(createInputs(INPUT_COUNT), server));
+        Outcomes<Integer, Integer> outcomes =
+                server.awaitResult(strategy.mapOutcomes(createInputs(INPUT_COUNT), server));
 
         assertThat(outcomes.failures().size()).isZero();
         assertThat(server.requests.stream()
@@ -69,7 +70,8 @@ class OutageTest {
                 .retrying(3);
         StrategyFor<? super Integer> strategy = seed % 3 == 1 ? base.perKey((Integer input) -> input % 50, 2) : base;
 
-        Outcomes<Integer> outcomes = server.awaitResult(strategy.<Integer, Integer>mapOutcomes(inputs, server));
+        Outcomes<Integer, Integer> outcomes =
+                server.awaitResult(strategy.<Integer, Integer>mapOutcomes(inputs, server));
 
         assertThat(outcomes.failures().size()).isLessThanOrEqualTo(limit);
         assertThat(server.clock.getNanos()).isLessThan(15 * SECOND_NANOS + outageNanos * 3 / 2 + 3 * SECOND_NANOS);
@@ -97,7 +99,7 @@ class OutageTest {
                         ? QUICK_ERROR
                         : successAfter(50));
 
-        Outcomes<Integer> outcomes = server.awaitResult(pool.mapOutcomes(createInputs(kinds.length), server));
+        Outcomes<Integer, Integer> outcomes = server.awaitResult(pool.mapOutcomes(createInputs(kinds.length), server));
 
         long deadCount = Arrays.stream(kinds).filter(kind -> kind < 30).count();
         assertThat(outcomes.failures().size()).isEqualTo(deadCount);
@@ -116,7 +118,7 @@ class OutageTest {
                 ? error
                 : successAfter(50));
 
-        Outcomes<Integer> outcomes = server.awaitResult(pool.mapOutcomes(createInputs(INPUT_COUNT), server));
+        Outcomes<Integer, Integer> outcomes = server.awaitResult(pool.mapOutcomes(createInputs(INPUT_COUNT), server));
 
         assertThat(outcomes.failures().size()).isEqualTo(1000);
         assertThat(server.requests.size()).isEqualTo(INPUT_COUNT + 2000);

@@ -175,7 +175,7 @@ class PerKeyTest {
     void aQuotaAcrossKeysLosesNoInputOnASharedLimit(int keys, boolean hasRetryAfter) {
         server.serveOneRequestEvery(500, hasRetryAfter ? throttledFor(ofSeconds(1)) : throttled());
 
-        Outcomes<Integer> outcomes = server.awaitResult(
+        Outcomes<Integer, Integer> outcomes = server.awaitResult(
                 Strategy.pool(server.createLimitBuilder().inFlight(20).build())
                         .perKey((Integer input) -> input % keys, 1)
                         .mapOutcomes(createInputs(1000), server));
@@ -191,7 +191,7 @@ class PerKeyTest {
     void aQuotaAcrossKeysLosesNoInputWithoutASharedLimit(int keys, boolean hasRetryAfter, int intervalMillis) {
         server.serveOneRequestEvery(intervalMillis, hasRetryAfter ? throttledFor(ofSeconds(1)) : throttled());
 
-        Outcomes<Integer> outcomes = server.awaitResult(
+        Outcomes<Integer, Integer> outcomes = server.awaitResult(
                 createPool(20).perKey((Integer input) -> input % keys, 1).mapOutcomes(createInputs(1000), server));
 
         assertThat(outcomes.failures().size()).isZero();
@@ -220,7 +220,7 @@ class PerKeyTest {
     void aPermanentlyThrottledKeyFailsOnlyItsOwnInputs() {
         server.setScript(request -> request.input() % 5 == 0 ? throttled() : successAfter(10));
 
-        Outcomes<Integer> outcomes = server.awaitResult(
+        Outcomes<Integer, Integer> outcomes = server.awaitResult(
                 createPool(20).perKey((Integer input) -> input % 5, 2).mapOutcomes(createInputs(500), server));
 
         assertThat(outcomes.all()).allMatch(outcome -> outcome.succeeded() == (outcome.index() % 5 != 0));
@@ -228,21 +228,21 @@ class PerKeyTest {
     }
 
     @Test
-    void aKeyWithAnExcessiveRetryAfterGetsNoFurtherRequestsOnSparseInput() {
+    void aKeyWithAConfirmedExcessiveRetryAfterGetsNoFurtherRequestsOnSparseInput() {
         server.setScript(request ->
                 request.input() % 50 == 0 ? ScriptedServer.throttledFor(Duration.ofHours(26)) : successAfter(10));
 
-        Outcomes<Integer> outcomes = server.awaitResult(
+        Outcomes<Integer, Integer> outcomes = server.awaitResult(
                 createPool(4).perKey((Integer input) -> input % 50, 1, 1).mapOutcomes(createInputs(500), server));
 
         assertThat(outcomes.all()).allMatch(outcome -> outcome.succeeded() == (outcome.index() % 50 != 0));
-        assertThat(server.getInputs()).filteredOn(input -> input % 50 == 0).containsExactly(0);
+        assertThat(server.getInputs()).filteredOn(input -> input % 50 == 0).containsExactly(0, 50);
         assertThat(server.clock.getNanos()).isLessThan(10 * ScriptedServer.SECOND_NANOS);
     }
 
     @Test
     void aKeyFunctionThatThrowsFailsItsInputAndNullIsAKey() {
-        Outcomes<Integer> outcomes = server.awaitResult(createPool(5)
+        Outcomes<Integer, Integer> outcomes = server.awaitResult(createPool(5)
                 .perKey((Integer input) -> 6 / input > 0 ? null : "", 1)
                 .mapOutcomes(createInputs(4), server));
 

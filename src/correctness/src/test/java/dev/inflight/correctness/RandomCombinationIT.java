@@ -159,7 +159,9 @@ class RandomCombinationIT {
         }
 
         private CompletableFuture<?> startSingleCall() {
-            CompletableFuture<?> call = sharedLimit.call(() -> {
+            SharedLimit view =
+                    drawOneIn(3) ? sharedLimit.withMaxWait(Duration.ofMillis(random.nextInt(3) * 10L)) : sharedLimit;
+            CompletableFuture<?> call = view.call(() -> {
                 CompletableFuture<Integer> stage = new NonCancellableFuture<>();
                 recordRequestStart();
                 scheduleAfter(random.nextInt(30), () -> {

@@ -2,10 +2,13 @@ package dev.inflight.correctness;
 
 import static dev.inflight.testing.ManualOperation.createInputs;
 
+import dev.inflight.Classification;
 import dev.inflight.Job;
 import dev.inflight.Ledger;
+import dev.inflight.Operations;
 import dev.inflight.Outcome;
 import dev.inflight.Outcomes;
+import dev.inflight.RetryPolicy;
 import dev.inflight.SharedLimit;
 import dev.inflight.Strategy;
 import dev.inflight.StrategyFor;
@@ -23,6 +26,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
@@ -165,6 +169,13 @@ final class RandomJob {
                 2, "limitedBy", base -> base.limitedBy(simulation.sharedLimit.withPriority(random.nextInt(2))));
         applyOptionRandomly(3, "timeout", base -> base.timeout(TIMEOUT));
         applyOptionRandomly(3, "retrying", base -> base.retrying(3));
+        applyOptionRandomly(
+                4, "retryListener", base -> base.withRetryPolicy(RetryPolicy.DEFAULT.withListener(this::onRetry)));
+        applyOptionRandomly(
+                8,
+                "maxRetryAfter",
+                base -> base.withRetryPolicy(RetryPolicy.DEFAULT.withMaxRetryAfter(Duration.ofMillis(10))));
+        applyOptionRandomly(4, "classifier", base -> base);
         applyOptionRandomly(4, "startingOn", base -> base.startingOn(this::execute));
         if (options.contains("limitedBy")) {
             applyOptionRandomly(4, "weighing", base -> base.weighing((Integer input) -> input % 12));
@@ -176,7 +187,8 @@ final class RandomJob {
                     keyLimit = simulation.maxInFlight;
                     simulation.keyedLimitUsed = true;
                     simulation.keyTimeoutsPossible |= options.contains("timeout");
-                    return base.perKey((Integer input) -> getKey(input), simulation.keyedLimit);
+                    return base.perKey(
+                            (Integer input) -> getKey(input), simulation.keyedLimit, chooseRandomly(1, 4, 10_000));
                 }
                 keyLimit = random.nextInt(1, 3);
                 return base.perKey((Integer input) -> getKey(input), keyLimit, chooseRandomly(1, 4, 10_000));
@@ -187,15 +199,17 @@ final class RandomJob {
     void start() {
         Iterable<Integer> source = simulation.drawOneIn(3) ? createInputs(inputCount) : createSource();
         long maxFailures = chooseRandomly(0L, 2L, Long.MAX_VALUE, Long.MAX_VALUE);
+        Function<Integer, CompletableFuture<Integer>> operation = options.contains("classifier")
+                ? Operations.withClassifier(this::startCall, this::classifyError)
+                : this::startCall;
         job = switch (method) {
-            case MAP -> strategy.<Integer, Integer>map(source, this::startCall);
-            case FOR_EACH -> strategy.<Integer>forEach(source, this::startCall);
-            case MAP_OUTCOMES -> strategy.<Integer, Integer>mapOutcomes(source, this::startCall, maxFailures);
+            case MAP -> strategy.<Integer, Integer>map(source, operation);
+            case FOR_EACH -> strategy.<Integer>forEach(source, operation);
+            case MAP_OUTCOMES -> strategy.<Integer, Integer>mapOutcomes(source, operation, maxFailures);
             case FOR_EACH_OUTCOME ->
                 strategy.<Integer, Integer>forEachOutcome(
-                        source, this::startCall, maxFailures, outcome -> onResult(outcome.input(Integer.class)));
-            case IN_ORDER ->
-                strategy.<Integer, Integer>forEachInOrder(source, this::startCall, bufferSize, this::onResult);
+                        source, operation, maxFailures, outcome -> onResult(outcome.input()));
+            case IN_ORDER -> strategy.<Integer, Integer>forEachInOrder(source, operation, bufferSize, this::onResult);
         };
         if (triggerSite == TriggerSite.TIMER && termination != Termination.THROW) {
             visitsUntilTermination = 1;
@@ -216,6 +230,7 @@ final class RandomJob {
 
             @Override
             public Integer next() {
+                check(isDone() || isOnItsExecutor(), "the iterator was read off its executor");
                 sourceThrew = true;
                 visitSite(TriggerSite.ITERATOR);
                 sourceThrew = false;
@@ -240,7 +255,23 @@ final class RandomJob {
         }
     }
 
+    private Classification classifyError(Throwable error) {
+        return error instanceof ThrottledException throttle
+                ? throttle.delay().map(Classification::throttled).orElse(Classification.throttled())
+                : chooseRandomly(Classification.permanent(), Classification.retryable());
+    }
+
+    private void onRetry(RetryPolicy.Event event) {
+        check(!isDone(), "the retry listener was called after the job completed");
+        check(
+                started.contains((Integer) event.input())
+                        && event.attempt() >= 1
+                        && !event.delay().isNegative(),
+                "a retry event is wrong: " + event);
+    }
+
     private void onResult(int input) {
+        check(isOnItsExecutor(), "the listener was called off its executor");
         check(!isDone(), "the listener was called after the job completed");
         check(
                 !(terminationTriggered && termination == Termination.THROW && triggerSite == TriggerSite.LISTENER),
@@ -273,7 +304,7 @@ final class RandomJob {
     private CompletableFuture<Integer> startCall(Integer input) {
         check(!isDone(), "an operation started after the job completed");
         check(!(terminationTriggered && termination == Termination.STOP), "an operation started after stop()");
-        check(onExecutor || !options.contains("startingOn"), "an operation started off its executor");
+        check(isOnItsExecutor(), "an operation started off its executor");
         started.add(input);
         check(method != RunMethod.IN_ORDER || started.size() - delivered.size() <= bufferSize, "the buffer overflowed");
         visitSite(TriggerSite.OPERATION);
@@ -401,6 +432,7 @@ final class RandomJob {
                 "a success of " + succeededInTime + " was lost: " + summary);
         Job.Progress progress = job.progress();
         check(progress.started() == started.size(), "progress is wrong: " + progress);
+        check(progress.retrying() == 0 && progress.hold().isEmpty(), "a job that has ended still waits: " + progress);
         check(
                 progress.succeeded() + progress.failed()
                         == reported.size() - ledger.cutOff().size() - notStarted.size(),
@@ -436,7 +468,7 @@ final class RandomJob {
                             || triggerSite == TriggerSite.OPERATION,
                     "mapOutcomes completed although the user did not ask for its end");
             check(
-                    job.join() instanceof Outcomes<?> outcomes
+                    job.join() instanceof Outcomes<?, ?> outcomes
                             && outcomes.stoppedBy().equals(ledger.stoppedBy())
                             && outcomes.finished().equals(ledger.finished()),
                     "the outcomes differ from the ledger");
@@ -446,8 +478,12 @@ final class RandomJob {
         }
     }
 
-    private static List<Integer> getInputs(Stream<? extends Outcome<?>> outcomes) {
-        return outcomes.map(outcome -> outcome.input(Integer.class)).toList();
+    private static List<Integer> getInputs(Stream<? extends Outcome<Integer, ?>> outcomes) {
+        return outcomes.map(Outcome::input).toList();
+    }
+
+    private boolean isOnItsExecutor() {
+        return onExecutor || !options.contains("startingOn");
     }
 
     private boolean isDone() {

@@ -4,6 +4,8 @@ import static dev.inflight.correctness.ScriptedServer.MILLISECOND_NANOS;
 import static dev.inflight.correctness.ScriptedServer.serverError;
 import static dev.inflight.correctness.ScriptedServer.successAfter;
 import static dev.inflight.testing.ManualOperation.createInputs;
+import static dev.inflight.testing.TestFutures.assertProgress;
+import static dev.inflight.testing.TestFutures.getError;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -14,7 +16,9 @@ import dev.inflight.StrategyFor;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -50,7 +54,7 @@ class RecursiveJobTest {
         server.awaitResult(job);
 
         assertThat(server.getInputs()).containsExactlyInAnyOrderElementsOf(createInputs(255));
-        assertThat(job.progress()).isEqualTo(new Job.Progress(255, 255, 0));
+        assertProgress(job, 255, 255, 0);
     }
 
     @Test
@@ -96,7 +100,7 @@ class RecursiveJobTest {
     @Test
     void withAListenerTheJobGoesOnAfterAFailure() {
         server.setScript(request -> request.input() == 1 ? serverError() : successAfter(10));
-        List<Outcome<Integer>> outcomes = new ArrayList<>();
+        List<Outcome<Integer, Integer>> outcomes = new ArrayList<>();
 
         server.awaitResult(pool.<Integer, Integer>forEachRecursively(
                 List.of(0), server, RecursiveJobTest::getChildren, outcomes::add));
@@ -106,5 +110,41 @@ class RecursiveJobTest {
                 .filteredOn(outcome -> !outcome.succeeded())
                 .map(Outcome::input)
                 .containsExactly(1);
+    }
+
+    @Test
+    void childrenAreReadLazily() {
+        AtomicInteger readCount = new AtomicInteger();
+        Iterable<Integer> children = () ->
+                Stream.generate(readCount::incrementAndGet).limit(2_000_000).iterator();
+        var job = Strategy.pool(4).forEachRecursively(List.of(0), server, page -> page == 0 ? children : List.of());
+
+        server.runUntil(100 * MILLISECOND_NANOS);
+
+        assertThat(job).isNotDone();
+        assertThat(server.requests).hasSizeGreaterThan(30);
+        assertThat(readCount.get()).isLessThanOrEqualTo(server.requests.size() + 4);
+    }
+
+    @Test
+    void theLedgerHasTheChildrenThatWereNotRead() {
+        var job = Strategy.pool(1)
+                .forEachRecursively(List.of(0), server, page -> page == 0 ? List.of(1, 2, 3) : List.of(10 * page));
+        server.runUntil(25 * MILLISECOND_NANOS);
+
+        job.cancel(true);
+
+        assertThat(job.ledger().join().remaining()).containsExactlyInAnyOrder(2, 3, 10);
+    }
+
+    @Test
+    void anIteratorOfChildrenThatThrowsFailsTheJob() {
+        Iterable<Integer> children =
+                () -> Stream.of(1, 0).map(divisor -> 1 / divisor).iterator();
+
+        var job = Strategy.pool(1).forEachRecursively(List.of(0), server, page -> page == 0 ? children : List.of());
+        server.clock.runUntilDone(job);
+
+        assertThat(getError(job)).isInstanceOf(ArithmeticException.class);
     }
 }

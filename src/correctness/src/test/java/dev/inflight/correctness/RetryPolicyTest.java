@@ -1,6 +1,7 @@
 package dev.inflight.correctness;
 
 import static dev.inflight.correctness.ScriptedServer.SECOND_NANOS;
+import static dev.inflight.correctness.ScriptedServer.httpError;
 import static dev.inflight.correctness.ScriptedServer.serverError;
 import static dev.inflight.correctness.ScriptedServer.successAfter;
 import static dev.inflight.correctness.ScriptedServer.throttled;
@@ -40,7 +41,7 @@ class RetryPolicyTest {
     void theAttemptsOfAThrottledInputCanBeSet(int attemptCount) {
         server.setScript(request -> request.input() == 5 ? throttled() : successAfter(10));
 
-        Outcomes<Integer> outcomes =
+        Outcomes<Integer, Integer> outcomes =
                 server.awaitResult(pool.withRetryPolicy(RetryPolicy.DEFAULT.withThrottledAttempts(attemptCount))
                         .mapOutcomes(createInputs(1000), server));
 
@@ -62,6 +63,48 @@ class RetryPolicyTest {
         assertThat(job.isCompletedExceptionally()).isNotEqualTo(survives);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void retryingAndAPolicyKeepEachOthersSettingsInAnyOrder(boolean policyFirst) {
+        server.setScript(request -> request.input() == 0 ? serverError() : httpError(500, 10));
+        RetryPolicy policy = RetryPolicy.DEFAULT
+                .withBackoff(ofSeconds(20), ofSeconds(20))
+                .withFilter(error -> error instanceof IllegalStateException);
+        Strategy strategy = policyFirst
+                ? pool.withRetryPolicy(policy).retrying(5)
+                : pool.retrying(5).withRetryPolicy(policy);
+
+        server.awaitResult(strategy.mapOutcomes(createInputs(2), server));
+
+        assertThat(ScriptedServer.getArrivalIntervals(server.getArrivalTimesOf(0)))
+                .hasSize(4)
+                .allMatch(nanos -> nanos >= 10 * SECOND_NANOS);
+        assertThat(server.getArrivalTimesOf(1)).hasSize(1);
+    }
+
+    @Test
+    void aPolicyWithoutAFilterKeepsAnEarlierOne() {
+        server.setScript(_ -> serverError());
+
+        server.awaitResult(pool.retrying(5, _ -> false)
+                .withRetryPolicy(RetryPolicy.ofAttempts(3))
+                .mapOutcomes(createInputs(1), server));
+
+        assertThat(server.requests).hasSize(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2})
+    void theLaterNumberOfAttemptsApplies(int attemptCount) {
+        server.setScript(_ -> serverError());
+
+        server.awaitResult(pool.retrying(5)
+                .withRetryPolicy(RetryPolicy.ofAttempts(attemptCount))
+                .mapOutcomes(createInputs(1), server));
+
+        assertThat(server.requests).hasSize(attemptCount);
+    }
+
     @Test
     void invalidValuesAreRejectedByName() {
         assertThatIllegalArgumentException()
@@ -70,6 +113,9 @@ class RetryPolicyTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> RetryPolicy.DEFAULT.withBackoff(ofSeconds(2), ofSeconds(1)))
                 .withMessageContainingAll("PT2S", "PT1S");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> RetryPolicy.DEFAULT.withMaxRetryAfter(ofSeconds(-1)))
+                .withMessageContaining("PT-1S");
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> RetryPolicy.DEFAULT.withOutageTimeout(Duration.ZERO))
                 .withMessageContaining("outageTimeout");

@@ -32,7 +32,8 @@ class RetryTest {
         server.setScript(
                 request -> new ScriptedServer.Response(0, new IllegalStateException("try " + request.attempt())));
 
-        Outcomes<Integer> outcomes = server.awaitResult(pool.retrying(12).mapOutcomes(createInputs(1), server));
+        Outcomes<Integer, Integer> outcomes =
+                server.awaitResult(pool.retrying(12).mapOutcomes(createInputs(1), server));
 
         assertThat(outcomes.all().getFirst().error().orElseThrow()).hasMessage("try 12");
         for (int retry = 0; retry < 11; retry++) {
@@ -55,7 +56,7 @@ class RetryTest {
         server.setScript(request ->
                 request.attempt() > 1 ? successAfter(10) : request.input() == 0 ? serverError() : successAfter(9000));
 
-        Outcomes<Integer> outcomes = server.awaitResult(pool.timeout(ofSeconds(1))
+        Outcomes<Integer, Integer> outcomes = server.awaitResult(pool.timeout(ofSeconds(1))
                 .retrying(3, TimeoutException.class::isInstance)
                 .mapOutcomes(createInputs(2), server));
 
@@ -86,7 +87,8 @@ class RetryTest {
     void anOutageDoesNotMultiplyTheLoad(int successCount) {
         server.setScript(request -> request.input() < successCount ? successAfter(10) : serverError());
 
-        Outcomes<Integer> outcomes = server.awaitResult(pool.retrying(2).mapOutcomes(createInputs(5000), server));
+        Outcomes<Integer, Integer> outcomes =
+                server.awaitResult(pool.retrying(2).mapOutcomes(createInputs(5000), server));
 
         assertThat(outcomes.failures()).hasSize(5000 - successCount);
         assertThat(server.requests).hasSize(2 * 5000 - successCount);
@@ -122,7 +124,8 @@ class RetryTest {
                 ? serverError()
                 : successAfter(10));
 
-        Outcomes<Integer> outcomes = server.awaitResult(pool.retrying(3).mapOutcomes(createInputs(6000), server));
+        Outcomes<Integer, Integer> outcomes =
+                server.awaitResult(pool.retrying(3).mapOutcomes(createInputs(6000), server));
 
         assertThat(outcomes.failures()).hasSize(3000);
     }

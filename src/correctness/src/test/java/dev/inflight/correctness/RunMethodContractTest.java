@@ -1,6 +1,7 @@
 package dev.inflight.correctness;
 
 import static dev.inflight.testing.ManualOperation.createInputs;
+import static dev.inflight.testing.TestFutures.assertProgress;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -28,7 +29,7 @@ class RunMethodContractTest {
 
     @EveryStrategy
     void everyInputGetsItsValueOrItsErrorInOrder(Subject subject) {
-        CompletableFuture<Outcomes<Integer>> result = subject.createStrategy(3)
+        CompletableFuture<Outcomes<Integer, Integer>> result = subject.createStrategy(3)
                 .mapOutcomes(createInputs(6), input -> switch (input) {
                     case 2 -> throw failure;
                     case 3 -> null;
@@ -37,7 +38,7 @@ class RunMethodContractTest {
         operation.fail(0, failure);
         operation.succeedAll();
 
-        List<Outcome<Integer>> all = result.getNow(null).all();
+        List<Outcome<Integer, Integer>> all = result.getNow(null).all();
         assertThat(all).extracting(Outcome::index).containsExactly(0L, 1L, 2L, 3L, 4L, 5L);
         assertThat(all).extracting(Outcome::succeeded).containsExactly(false, true, false, false, true, true);
         assertThat(all.get(4).value()).isEqualTo(4);
@@ -48,7 +49,7 @@ class RunMethodContractTest {
 
     @EveryStrategy
     void maxFailuresStopsTheJobAndKeepsCompletedOutcomes(Subject subject) {
-        Outcomes<Integer> outcomes = subject.createStrategy(3)
+        Outcomes<Integer, Integer> outcomes = subject.createStrategy(3)
                 .<Integer, Integer>mapOutcomes(
                         createInputs(99), input -> input < 4 ? completedFuture(input) : failedFuture(failure), 2)
                 .getNow(null);
@@ -83,21 +84,22 @@ class RunMethodContractTest {
     @EveryStrategy
     void aRerunSkipsWhatSucceededAndKeepsTheIndexes(Subject subject, @TempDir Path directory) {
         Path path = directory.resolve("job.checkpoint");
-        StrategyFor<Integer> strategy = subject.createStrategy(3).withCheckpoint(path, (Integer input) -> "id" + input);
+        StrategyFor<Integer> strategy =
+                subject.createStrategy(3).withCheckpoint(path, (Integer input) -> "id" + input, () -> {});
         strategy.forEachOutcome(
                         createInputs(60),
                         input -> input % 3 == 0 ? failedFuture(new IOException()) : completedFuture(input),
                         _ -> {})
                 .join();
 
-        List<Outcome<Integer>> outcomes = new ArrayList<>();
+        List<Outcome<Integer, Integer>> outcomes = new ArrayList<>();
         Job<Integer, Integer, Void> rerun = strategy.forEachOutcome(
                 createInputs(60).reversed(), Blocking.of((Integer input) -> input), outcomes::add);
         rerun.join();
         assertThat(outcomes)
                 .hasSize(20)
                 .allMatch(outcome -> outcome.value() % 3 == 0 && outcome.index() == 59 - outcome.value());
-        assertThat(rerun.progress()).isEqualTo(new Job.Progress(60, 60, 0));
+        assertProgress(rerun, 60, 60, 0);
         List<Integer> calledInputs = new ArrayList<>();
         strategy.forEach(createInputs(61), input -> completedFuture(calledInputs.add(input)))
                 .join();

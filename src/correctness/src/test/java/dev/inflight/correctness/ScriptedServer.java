@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
@@ -24,6 +25,20 @@ final class ScriptedServer implements Function<Integer, CompletableFuture<Intege
     record Request(int input, int attempt, long arrivalNanos, int inFlight) {}
 
     record Response(long nanos, Throwable error) {}
+
+    /** An error status, as an SDK would throw it. {@link SimulatedHttpClient} turns it into a response. */
+    static final class HttpError extends RuntimeException {
+        final int status;
+        final Map<String, List<String>> headers;
+        final String body;
+
+        HttpError(int status, Map<String, List<String>> headers, String body) {
+            super("status " + status, null, false, false);
+            this.status = status;
+            this.headers = headers;
+            this.body = body;
+        }
+    }
 
     final SimulatedClock clock = new SimulatedClock();
     final List<Request> requests = new ArrayList<>();
@@ -39,6 +54,19 @@ final class ScriptedServer implements Function<Integer, CompletableFuture<Intege
 
     static Response serverError() {
         return new Response(10 * MILLISECOND_NANOS, new IllegalStateException("HTTP 500"));
+    }
+
+    static Response httpError(int status, long millis) {
+        return new Response(millis * MILLISECOND_NANOS, new HttpError(status, Map.of(), ""));
+    }
+
+    static Response httpError(int status, Duration retryAfter) {
+        var headers = Map.of("Retry-After", List.of(String.valueOf(retryAfter.toSeconds())));
+        return new Response(MILLISECOND_NANOS, new HttpError(status, headers, ""));
+    }
+
+    static Response httpError(int status, String body) {
+        return new Response(MILLISECOND_NANOS, new HttpError(status, Map.of(), body));
     }
 
     static Response throttled() {
@@ -101,6 +129,11 @@ final class ScriptedServer implements Function<Integer, CompletableFuture<Intege
         CompletableFuture<Void> reached = new CompletableFuture<>();
         scheduleAt(nanos, () -> reached.complete(null));
         clock.runUntilDone(reached);
+    }
+
+    /** Fails {@code future} after {@code timeout}, as {@code orTimeout} does in real time. */
+    void setDeadline(CompletableFuture<?> future, Duration timeout) {
+        scheduleAt(clock.getNanos() + timeout.toNanos(), () -> future.completeExceptionally(new TimeoutException()));
     }
 
     List<Integer> getInputs() {

@@ -39,6 +39,11 @@ final class SimulatedStore implements LimitStore {
             }
 
             @Override
+            public int getReadAhead() {
+                return 256;
+            }
+
+            @Override
             public void setConfig(LimitConfig changed) {
                 state.setConfig(new LimitConfig(changed.maxInFlight(), changed.rates(), false));
             }

@@ -47,7 +47,8 @@ class ThrottleIsolationTest {
         server.setScript(
                 request -> request.input() == 100 ? throttledFor(ofSeconds(retryAfterSeconds)) : successAfter(200));
 
-        Outcomes<Integer> outcomes = server.awaitResult(createPool(shared, 20).mapOutcomes(createInputs(5000), server));
+        Outcomes<Integer, Integer> outcomes =
+                server.awaitResult(createPool(shared, 20).mapOutcomes(createInputs(5000), server));
 
         assertThat(outcomes.failures()).map(Outcome::input).containsExactly(100);
         assertThat(server.getArrivalTimesOf(4999).getLast()).isLessThan((2 * retryAfterSeconds + 54) * SECOND_NANOS);

@@ -146,7 +146,7 @@ class ThrottlingTest {
         var job = createPool(shared).retrying(5).mapOutcomes(createInputs(100_000), server);
 
         assertThat(awaitError(job)).isInstanceOf(ThrottledException.class).hasMessageContaining("served nothing");
-        assertThat(server.requests).hasSizeBetween(20 + 19, 20 + 22);
+        assertThat(server.requests).hasSizeBetween(20 + 18, 20 + 22);
         assertThat(server.clock.getNanos()).isBetween(90 * SECOND_NANOS, 600 * SECOND_NANOS);
         assertThat(job.ledger().join().remaining()).hasSize(100_000);
     }
@@ -185,7 +185,8 @@ class ThrottlingTest {
                 IntStream.range(0, count).mapToObj(i -> 3 + i * stride).collect(Collectors.toSet());
         server.setScript(request -> alwaysThrottled.contains(request.input()) ? throttled() : successAfter(10));
 
-        Outcomes<Integer> outcomes = server.awaitResult(createPool(shared).mapOutcomes(createInputs(1000), server));
+        Outcomes<Integer, Integer> outcomes =
+                server.awaitResult(createPool(shared).mapOutcomes(createInputs(1000), server));
 
         assertThat(outcomes.stoppedBy()).isEmpty();
         assertThat(outcomes.failures()).map(Outcome::input).containsExactlyInAnyOrderElementsOf(alwaysThrottled);

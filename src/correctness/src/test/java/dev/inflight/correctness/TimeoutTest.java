@@ -1,6 +1,9 @@
 package dev.inflight.correctness;
 
+import static dev.inflight.correctness.ScriptedServer.SECOND_NANOS;
+import static dev.inflight.correctness.ScriptedServer.successAfter;
 import static dev.inflight.testing.ManualOperation.createInputs;
+import static dev.inflight.testing.TestFutures.assertProgress;
 import static dev.inflight.testing.TestFutures.getError;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
@@ -40,7 +43,7 @@ class TimeoutTest {
     @Test
     void anUnresponsiveServerNeverHasMoreOpenRequestsThanTheLimit() {
         Probe openRequests = new Probe();
-        CompletableFuture<Outcomes<Integer>> job = withTimeout.mapOutcomes(createInputs(100), input -> {
+        CompletableFuture<Outcomes<Integer, Integer>> job = withTimeout.mapOutcomes(createInputs(100), input -> {
             openRequests.recordStart();
             return new CompletableFuture<Integer>() {
                 // As HttpClient does, it aborts the exchange only if it may interrupt.
@@ -76,12 +79,12 @@ class TimeoutTest {
     @Test
     void aCallThatCannotBeCancelledFailsOnTimeAndHoldsItsSlot() {
         List<NonCancellableFuture<Integer>> stages = new ArrayList<>();
-        Job<Integer, Integer, Outcomes<Integer>> job = withTimeout.mapOutcomes(createInputs(3), input -> {
+        Job<Integer, Integer, Outcomes<Integer, Integer>> job = withTimeout.mapOutcomes(createInputs(3), input -> {
             stages.add(new NonCancellableFuture<>());
             return stages.get(input);
         });
         clock.fireNext();
-        assertThat(job.progress()).isEqualTo(new Job.Progress(2, 0, 2));
+        assertProgress(job, 2, 0, 2);
 
         stages.get(0).complete(0);
         stages.get(2).complete(2);
@@ -90,7 +93,7 @@ class TimeoutTest {
 
     @Test
     void aCallThatCompletedInTimeDoesNotTimeOutWhileTheListenerIsBusy() {
-        List<Outcome<Integer>> received = new ArrayList<>();
+        List<Outcome<Integer, Integer>> received = new ArrayList<>();
         Strategy.pool(4).timeout(TIMEOUT).timedBy(clock).forEachOutcome(createInputs(4), operation, outcome -> {
             received.add(outcome);
             if (outcome.index() < 2) {
@@ -151,5 +154,25 @@ class TimeoutTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> withTimeout.timeout(Duration.ZERO))
                 .withMessageContaining("timeout");
+    }
+
+    @Test
+    void aSlowListenerOnItsExecutorTimesOutNoCallThatWasAnswered() {
+        ScriptedServer server = new ScriptedServer();
+        server.setScript(request -> successAfter(50 + request.input()));
+        List<Runnable> tasks = new ArrayList<>();
+        var job = Strategy.pool(4)
+                .timedBy(server.clock)
+                .timeout(Duration.ofMillis(100))
+                .startingOn(tasks::add)
+                .forEachOutcome(createInputs(12), server, _ -> server.runUntil(server.clock.getNanos() + SECOND_NANOS));
+
+        while (!tasks.isEmpty() || server.clock.fireNext()) {
+            if (!tasks.isEmpty()) {
+                tasks.removeFirst().run();
+            }
+        }
+
+        assertProgress(job, 12, 12, 0);
     }
 }

@@ -99,8 +99,8 @@ public enum ApiVariant {
     }
 
     /** A view, since the results of {@code map} are not read in the timed part either. */
-    private static List<Integer> createValueView(Outcomes<Integer> outcomes) {
-        List<Outcome<Integer>> all = outcomes.all();
+    private static List<Integer> createValueView(Outcomes<Integer, Integer> outcomes) {
+        List<Outcome<Integer, Integer>> all = outcomes.all();
         return new AbstractList<>() {
             @Override
             public Integer get(int index) {

@@ -542,11 +542,6 @@ final class RedisPermitProvider implements PermitProvider {
         }
 
         @Override
-        public boolean isReusable() {
-            return mayReusePermit();
-        }
-
-        @Override
         public void release(AttemptReport result) {
             onRelease(this, result);
         }

@@ -1,12 +1,16 @@
 package dev.inflight.http;
 
+import dev.inflight.Classification;
 import dev.inflight.ThrottledException;
-import dev.inflight.internal.concurrent.ObservedFuture;
-import dev.inflight.internal.limit.AttemptScope;
+import dev.inflight.internal.operation.AttemptClass;
+import dev.inflight.internal.operation.AttemptScope;
+import dev.inflight.internal.operation.ClassifiedException;
+import dev.inflight.internal.operation.ObservedFuture;
 import dev.inflight.internal.quota.RateLimitHeaders;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -20,53 +24,87 @@ import org.jspecify.annotations.Nullable;
  *         HttpOperation.create(client, uri -> HttpRequest.newBuilder(uri).build(), BodyHandlers.ofString()));
  * }</pre>
  *
- * <p>Statuses 429, 503 and 529, and 403 with {@code Retry-After} or an exhausted quota, fail with a {@link
- * ThrottledException}, unless the response has {@code x-should-retry: false}. Any other status of 300 or more fails with
- * an {@link HttpStatusException}. Every response's quota headers are reported to the attempt's limit.
+ * <p>Each response is classified by {@link Classification#ofHttp}, or by a function of the user's. A throttled request that is
+ * safe to repeat fails with a {@link ThrottledException}: any after a 429, and after a 503 or 529 one whose method is idempotent
+ * or that has an {@code Idempotency-Key}. Any other failure is an {@link HttpStatusException}. Every response's quota headers
+ * are reported to the attempt's limit.
  *
- * <p>A request beyond an HTTP/2 server's stream limit waits for a stream. Cancelling the stage, or one derived from it,
- * aborts the request. A streaming body is closed if its response fails or is discarded.
+ * <p>A request beyond an HTTP/2 server's stream limit waits for a stream, and an idempotent one whose connection closes before
+ * any response is sent once more. Cancelling the stage, or one derived from it, aborts the request.
+ *
+ * <p>A streaming body keeps the attempt's slot, and is subject to its timeout, until it has ended or been closed. It is closed
+ * if its response fails or is discarded.
  */
 @SuppressWarnings("exports") // JSpecify is needed at our compile time only.
 public final class HttpOperation {
     private HttpOperation() {}
 
-    /** Returns an operation that calls {@code createRequest} for each attempt and sends the request with {@code client}. */
+    /**
+     * Returns an operation that calls {@code createRequest} for each attempt and sends the request with {@code client}.
+     *
+     * @throws NullPointerException if an argument is null
+     */
     public static <T extends @Nullable Object, B extends @Nullable Object>
             Function<T, CompletableFuture<HttpResponse<B>>> create(
                     HttpClient client,
                     Function<? super T, HttpRequest> createRequest,
                     HttpResponse.BodyHandler<B> bodyHandler) {
+        return HttpOperation.<T, B>create(
+                client,
+                createRequest,
+                bodyHandler,
+                response -> Classification.ofHttp(
+                        response.statusCode(), response.headers().map()));
+    }
+
+    /**
+     * Like {@link #create(HttpClient, Function, HttpResponse.BodyHandler)}, but {@code classifyResponse} says what each response
+     * means. So its body can decide, and a 304 or a 404 can be a result. If either function throws, the input fails permanently.
+     *
+     * @throws NullPointerException if an argument is null
+     */
+    public static <T extends @Nullable Object, B extends @Nullable Object>
+            Function<T, CompletableFuture<HttpResponse<B>>> create(
+                    HttpClient client,
+                    Function<? super T, HttpRequest> createRequest,
+                    HttpResponse.BodyHandler<B> bodyHandler,
+                    Function<? super HttpResponse<B>, Classification> classifyResponse) {
         Objects.requireNonNull(createRequest, "createRequest");
+        Objects.requireNonNull(classifyResponse, "classifyResponse");
         RequestSender<B> sender = new RequestSender<B>(
                 Objects.requireNonNull(client, "client"), Objects.requireNonNull(bodyHandler, "bodyHandler"));
         return input -> {
-            AttemptScope scope = AttemptScope.getCurrent();
-            HttpRequest request = Objects.requireNonNull(createRequest.apply(input), "createRequest returned null");
+            HttpRequest request;
+            try {
+                request = Objects.requireNonNull(createRequest.apply(input), "createRequest returned null");
+            } catch (RuntimeException e) {
+                return CompletableFuture.failedFuture(ClassifiedException.wrapFunctionError(e));
+            }
+            RequestSender<B>.Exchange exchange = sender.send(request);
             return ObservedFuture.<HttpResponse<B>>observe(
-                    sender.send(request), response -> checkResponse(response, scope), ResponseBodies::closeBody);
+                    exchange,
+                    (response, scope) -> findFailure(request, response, classifyResponse.apply(response), scope),
+                    (error, _) -> error,
+                    exchange::discardResponse);
         };
     }
 
-    private static void checkResponse(HttpResponse<?> response, @Nullable AttemptScope scope) {
-        RateLimitHeaders headers = new RateLimitHeaders(response.headers().map());
-        if (scope != null) {
-            scope.reportQuotas(headers.getQuotas(), headers.getMalformedCount());
+    private static @Nullable Throwable findFailure(
+            HttpRequest request, HttpResponse<?> response, Classification classification, AttemptScope scope) {
+        AttemptClass result = (AttemptClass) Objects.requireNonNull(classification, "classifyResponse returned null");
+        scope.reportHeaders(
+                result.headers() == null
+                        ? new RateLimitHeaders(response.headers().map())
+                        : result.headers());
+        if (result.kind() == AttemptClass.Kind.SUCCESS) {
+            return null;
         }
-        if (response.statusCode() < 300) {
-            return;
-        }
-        HttpStatusException failure = new HttpStatusException(response);
-        boolean throttled = switch (response.statusCode()) {
-            case 429, 503, 529 -> failure.isRetryable();
-            case 403 -> headers.findRetryDelay().isPresent() || headers.isQuotaExhausted();
-            default -> false;
-        };
-        throw throttled
-                ? new ThrottledException(
-                        Objects.requireNonNull(failure.getMessage()),
-                        headers.findRetryDelay().orElse(null),
-                        failure)
+        HttpStatusException failure = new HttpStatusException(response, result);
+        boolean repeatable = result.kind() == AttemptClass.Kind.THROTTLED
+                || (result.isThrottled() && RequestSender.isIdempotent(request));
+        Duration delay = result.delayNanos() == 0 ? null : Duration.ofNanos(result.delayNanos());
+        return repeatable
+                ? new ThrottledException(Objects.requireNonNull(failure.getMessage()), delay, failure)
                 : failure;
     }
 }

@@ -1,11 +1,13 @@
 package dev.inflight.http;
 
-import dev.inflight.internal.concurrent.ClassifiedFailure;
+import dev.inflight.Classification;
+import dev.inflight.internal.operation.AttemptClass;
+import dev.inflight.internal.operation.ClassifiedFailure;
 import java.net.URI;
 import java.net.http.HttpResponse;
 
 /**
- * A response with a status of 300 or more. The message has the method, the host and the status. It omits the rest of the
+ * A response that is no success: by default, one with a status of 300 or more. The message has the method, the host and the status. It omits the rest of the
  * URI, because the user information, the query and even the path can hold credentials.
  */
 @SuppressWarnings("exports") // ClassifiedFailure is for the library's retry policy only.
@@ -14,17 +16,15 @@ public final class HttpStatusException extends RuntimeException implements Class
 
     private final transient HttpResponse<?> response;
     private final int statusCode;
-    private final boolean retryable;
+    private final AttemptClass.Kind kind;
+    private final long delayNanos;
 
-    HttpStatusException(HttpResponse<?> response) {
+    HttpStatusException(HttpResponse<?> response, AttemptClass attemptClass) {
         super(createMessage(response));
         this.response = response;
         statusCode = response.statusCode();
-        retryable = switch (response.headers().firstValue("x-should-retry").orElse("")) {
-            case "true" -> true;
-            case "false" -> false;
-            default -> isTransientStatus(statusCode);
-        };
+        kind = attemptClass.kind();
+        delayNanos = attemptClass.delayNanos();
     }
 
     /** Returns the response, which is not serialized. A body that is a stream has been closed. */
@@ -37,18 +37,15 @@ public final class HttpStatusException extends RuntimeException implements Class
         return statusCode;
     }
 
-    /** Returns true for 408, 425, 429 and 5xx but 501 and 505, unless the header {@code x-should-retry} says otherwise. */
-    @Override
+    /** Returns whether the response was classified as anything but permanent. */
     public boolean isRetryable() {
-        return retryable;
+        return kind != AttemptClass.Kind.PERMANENT;
     }
 
-    private static boolean isTransientStatus(int statusCode) {
-        return switch (statusCode) {
-            case 408, 425, 429 -> true;
-            case 501, 505 -> false;
-            default -> statusCode >= 500;
-        };
+    /** Returns how the response was classified. */
+    @Override
+    public Classification getClassification() {
+        return new AttemptClass(kind, delayNanos, null);
     }
 
     private static String createMessage(HttpResponse<?> response) {

@@ -1,27 +1,36 @@
 package dev.inflight.http;
 
+import dev.inflight.internal.concurrent.CancellableTaskFuture;
 import dev.inflight.internal.concurrent.Clock;
 import dev.inflight.internal.concurrent.Stages;
+import dev.inflight.internal.concurrent.TaskFutures;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.net.http.HttpTimeoutException;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.SequencedSet;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Sends requests, and queues those that the JDK fails unsent because an HTTP/2 connection has no free stream. A queued
  * request is sent again when an exchange with its server ends. It also has a timer, since streams may be held by unread
- * bodies or by other users of the client. The monitor of {@code queuesByAuthority} guards the queues and the timers.
+ * bodies or by other users of the client. An idempotent request whose connection closed before any response is sent once
+ * more, since servers close connections routinely. The monitor of {@code queuesByAuthority} guards the queues and the timers.
  */
 @SuppressWarnings("FutureReturnValueIgnored")
 final class RequestSender<B extends @Nullable Object> {
+    private static final Set<String> IDEMPOTENT_METHODS =
+            Set.of("GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE", "QUERY");
     private static final long INITIAL_DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
     private static final long MAX_DELAY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
@@ -34,7 +43,13 @@ final class RequestSender<B extends @Nullable Object> {
         this.bodyHandler = bodyHandler;
     }
 
-    CompletableFuture<HttpResponse<B>> send(HttpRequest request) {
+    /** Returns whether sending the request twice has the effect of sending it once. */
+    static boolean isIdempotent(HttpRequest request) {
+        return IDEMPOTENT_METHODS.contains(request.method())
+                || request.headers().firstValue("Idempotency-Key").isPresent();
+    }
+
+    Exchange send(HttpRequest request) {
         Exchange exchange = new Exchange(request);
         synchronized (queuesByAuthority) {
             if (queuesByAuthority.containsKey(exchange.authority)) {
@@ -64,7 +79,15 @@ final class RequestSender<B extends @Nullable Object> {
         return error instanceof IOException && "too many concurrent streams".equals(error.getMessage());
     }
 
-    private final class Exchange extends CompletableFuture<HttpResponse<B>> {
+    private static boolean isClosedConnection(Throwable error) {
+        return error instanceof IOException
+                && !(error instanceof HttpTimeoutException
+                        || error instanceof ConnectException
+                        || error instanceof SSLHandshakeException);
+    }
+
+    /** One request. Its work terminates when the response's body ends or is closed. */
+    final class Exchange extends CancellableTaskFuture<HttpResponse<B>> {
         private final HttpRequest request;
         private final String authority;
         private volatile @Nullable CompletableFuture<?> pendingResponse;
@@ -72,35 +95,58 @@ final class RequestSender<B extends @Nullable Object> {
         private @Nullable Future<?> timerTask;
 
         private int enqueueCount;
+        private boolean resent;
+        private volatile boolean abandoned;
+        /** Null until the response's headers have arrived. */
+        private volatile @Nullable ResponseBody<B> body;
 
         Exchange(HttpRequest request) {
             this.request = request;
             authority = String.valueOf(request.uri().getRawAuthority());
         }
 
-        @Override
-        public boolean cancel(boolean mayInterruptIfRunning) {
-            boolean cancelled = super.cancel(mayInterruptIfRunning);
-            if (isCancelled()) {
-                dequeue();
-                abortRequest();
+        /** Frees the connection or stream that the body of a response holds, which no caller will read. */
+        void discardResponse(HttpResponse<B> response) {
+            try {
+                if (response.body() instanceof AutoCloseable closeable) {
+                    closeable.close();
+                }
+            } catch (Exception _) {
+                // No caller can act on this failure.
             }
-            return cancelled;
+            abortBody();
+        }
+
+        @Override
+        protected @Nullable CompletableFuture<?> getPendingTermination() {
+            ResponseBody<B> received = body;
+            return received == null || received.isDone() || isCompletedExceptionally() ? null : received;
+        }
+
+        @Override
+        protected void onAbandoned(@Nullable Throwable cause) {
+            abandoned = true;
+            dequeue();
+            abortRequest();
         }
 
         void start() {
-            if (isDone()) {
+            if (abandoned) {
                 resumeFirstExchange(authority);
                 return;
             }
             try {
-                CompletableFuture<HttpResponse<B>> response = client.sendAsync(request, bodyHandler);
+                CompletableFuture<HttpResponse<B>> response = client.sendAsync(request, info -> {
+                    ResponseBody<B> received = new ResponseBody<B>(bodyHandler.apply(info));
+                    body = received;
+                    return received;
+                });
                 pendingResponse = response;
                 response.whenComplete(this::onCompleted);
             } catch (RuntimeException e) {
                 onCompleted(null, e);
             }
-            if (isCancelled()) {
+            if (abandoned) {
                 abortRequest();
             }
         }
@@ -141,6 +187,14 @@ final class RequestSender<B extends @Nullable Object> {
             if (response != null) {
                 response.cancel(true);
             }
+            abortBody();
+        }
+
+        private void abortBody() {
+            ResponseBody<B> received = body;
+            if (received != null) {
+                received.abort();
+            }
         }
 
         private void onCompleted(@Nullable HttpResponse<B> response, @Nullable Throwable error) {
@@ -148,11 +202,22 @@ final class RequestSender<B extends @Nullable Object> {
                 enqueue(true);
                 return;
             }
+            if (error != null
+                    && !resent
+                    && body == null
+                    && isClosedConnection(Stages.unwrap(error))
+                    && isIdempotent(request)) {
+                resent = true;
+                start();
+                return;
+            }
             resumeFirstExchange(authority);
-            if (error != null) {
-                completeExceptionally(Stages.unwrap(error));
-            } else if (response != null && !complete(response)) {
-                ResponseBodies.closeBody(response);
+            if (!abandoned) {
+                TaskFutures.<HttpResponse<B>>complete(
+                        this, response, error == null ? null : Stages.unwrap(error), false);
+            }
+            if (abandoned && response != null) {
+                discardResponse(response);
             }
         }
     }

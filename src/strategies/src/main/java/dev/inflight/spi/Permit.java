@@ -10,14 +10,6 @@ public interface Permit {
     /** Notes that the operation has been called, which can be later than the grant. */
     default void markStarted() {}
 
-    /**
-     * Returns whether, after a success with nothing else to report, the permit may serve another attempt of any weight
-     * instead of being released.
-     */
-    default boolean isReusable() {
-        return false;
-    }
-
     /** Gives the permit back when the attempt's work has terminated. */
     void release(AttemptReport report);
 }

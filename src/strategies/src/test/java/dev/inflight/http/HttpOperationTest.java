@@ -124,7 +124,9 @@ class HttpOperationTest {
         try (ServerSocket listener = new ServerSocket(0, 1, loopback)) {
             var request = HttpOperation.create(CLIENT, (Integer port) -> createRequestTo(port), ofString());
             var operation = Operations.withActualWeight(
-                    Operations.withRateLimitHeaders(request, HttpResponse::headers), _ -> 1);
+                    Operations.withRateLimitHeaders(
+                            request, response -> response.headers().map()),
+                    _ -> 1);
             var call = SharedLimit.of(1).call(() -> operation.apply(listener.getLocalPort()));
             try (Socket connection = listener.accept()) {
                 connection.setSoTimeout(10_000);
@@ -158,6 +160,26 @@ class HttpOperationTest {
                 Await.waitUntil("the permit is released", () -> limit.inFlight() == 0);
             }
         }
+    }
+
+    /** The JDK's client repeats a GET by itself, and no other method. */
+    @ParameterizedTest
+    @CsvSource({"PUT,1,2,true", "DELETE,1,2,true", "PUT,9,2,false", "POST,1,1,false"})
+    void anIdempotentRequestWhoseConnectionClosedUnansweredIsSentOnceMore(
+            String method, int closeCount, int expectedRequestCount, boolean succeeds) {
+        server.setScript(
+                (_, attempt) -> attempt <= closeCount ? TestServer.Response.NONE : TestServer.Response.of(200, "body"));
+        var operation = HttpOperation.create(
+                CLIENT,
+                (Integer input) -> HttpRequest.newBuilder(server.getUri(input))
+                        .method(method, HttpRequest.BodyPublishers.noBody())
+                        .build(),
+                ofString());
+
+        var outcomes = Strategy.pool(1).mapOutcomes(List.of(0), operation).join();
+
+        assertThat(outcomes.all().getFirst().succeeded()).isEqualTo(succeeds);
+        assertThat(server.counter.getCallCount()).isEqualTo(expectedRequestCount);
     }
 
     private HttpRequest createRequest(int input) {

@@ -2,6 +2,7 @@ package dev.inflight.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.inflight.Job;
 import java.lang.reflect.Proxy;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -31,6 +32,12 @@ public final class TestFutures {
     /** Waits until {@code future} is done, and returns its failure. */
     public static Throwable awaitFailure(CompletableFuture<?> future) {
         future.handle((_, _) -> null).join();
-        return future.exceptionNow();
+        return future.isCancelled() ? future.handle((_, error) -> error).join() : future.exceptionNow();
+    }
+
+    public static void assertProgress(Job<?, ?, ?> job, long started, long succeeded, long failed) {
+        assertThat(job.progress())
+                .extracting(Job.Progress::started, Job.Progress::succeeded, Job.Progress::failed)
+                .containsExactly(started, succeeded, failed);
     }
 }

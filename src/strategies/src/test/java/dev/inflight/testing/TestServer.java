@@ -38,6 +38,9 @@ public final class TestServer implements AutoCloseable {
     }
 
     public record Response(int status, Map<String, String> headers, Body body) {
+        /** Closes the connection without a response. */
+        public static final Response NONE = of(0, "");
+
         public static Response of(int status, String body) {
             return of(status, Map.of(), body);
         }
@@ -89,6 +92,9 @@ public final class TestServer implements AutoCloseable {
         try (exchange) {
             try {
                 Response response = script.respond(input, attemptCounts.merge(input, 1, Integer::sum));
+                if (response.equals(Response.NONE)) {
+                    throw new IOException("the script closes the connection");
+                }
                 response.headers().forEach(exchange.getResponseHeaders()::add);
                 boolean hasBody = response.status() != 304;
                 exchange.sendResponseHeaders(response.status(), hasBody ? 0 : -1);

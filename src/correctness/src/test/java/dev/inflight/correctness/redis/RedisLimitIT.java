@@ -108,7 +108,7 @@ class RedisLimitIT extends RedisFixture {
         SharedLimit.Builder builder = SharedLimit.builder().inFlight(4).rate(50, DAY);
         for (int inputCount : new int[] {30, 50}) {
             Strategy.pool(createLimit(builder))
-                    .withCheckpoint(directory.resolve("checkpoint"), (Integer input) -> input.toString())
+                    .withCheckpoint(directory.resolve("checkpoint"), (Integer input) -> input.toString(), () -> {})
                     .forEach(IntStream.range(0, inputCount).boxed().toList(), _ -> api.call(0, 1, Duration.ofMillis(2)))
                     .join();
         }

@@ -3,6 +3,7 @@ package dev.inflight.internal.concurrent;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
@@ -16,14 +17,14 @@ public final class Clock implements Executor {
     /** About 36 years, so that sums of a few durations cannot overflow. */
     public static final long MAX_DURATION_NANOS = Long.MAX_VALUE / 8;
 
-    private static final int MAX_CLOCK_TICK_SPINS = 30;
     private static final long ORIGIN_NANOS = System.nanoTime();
 
     private final @Nullable ScheduledExecutorService timer;
-    private volatile @Nullable LongSupplier timerTime;
+    private final LongSupplier time;
 
     public Clock(@Nullable ScheduledExecutorService timer) {
         this.timer = timer;
+        time = timer == null ? Clock::getSystemNanos : findTimeSource(timer);
     }
 
     public static long toNanos(Duration duration) {
@@ -36,11 +37,7 @@ public final class Clock implements Executor {
     }
 
     public long getNanos() {
-        if (timer == null) {
-            return getSystemNanos();
-        }
-        LongSupplier time = timerTime;
-        return (time == null ? initializeTimerTime(timer) : time).getAsLong();
+        return time.getAsLong();
     }
 
     /** Schedules a task that runs no user code, or passes it to {@link #handOff}. */
@@ -65,15 +62,6 @@ public final class Clock implements Executor {
         (timer == null ? LibraryThreads.HAND_OFF : timer).execute(task);
     }
 
-    private synchronized LongSupplier initializeTimerTime(ScheduledExecutorService userTimer) {
-        LongSupplier time = timerTime;
-        if (time == null) {
-            time = findTimeSource(userTimer);
-            timerTime = time;
-        }
-        return time;
-    }
-
     private static long getSystemNanos() {
         return System.nanoTime() - ORIGIN_NANOS;
     }
@@ -81,13 +69,26 @@ public final class Clock implements Executor {
     /** A timer shows its time only in the delays of its tasks. If those are constant while ours moves, it is simulated. */
     private static LongSupplier findTimeSource(ScheduledExecutorService timer) {
         long delayNanos = TimeUnit.SECONDS.toNanos(1);
-        ScheduledFuture<?> reference = timer.schedule(() -> {}, delayNanos, TimeUnit.NANOSECONDS);
-        reference.cancel(false);
-        long scheduledNanos = System.nanoTime();
-        for (int spin = 0; spin < MAX_CLOCK_TICK_SPINS && System.nanoTime() == scheduledNanos; spin++) {
-            Thread.onSpinWait();
+        long startNanos = System.nanoTime();
+        try {
+            ScheduledFuture<?> reference = timer.schedule(() -> {}, delayNanos, TimeUnit.NANOSECONDS);
+            reference.cancel(false);
+            long scheduledNanos = System.nanoTime();
+            while (System.nanoTime() == scheduledNanos) {
+                Thread.onSpinWait();
+            }
+            LongSupplier elapsed = () -> delayNanos - reference.getDelay(TimeUnit.NANOSECONDS);
+            long elapsedNanos = elapsed.getAsLong();
+            if (Math.abs(elapsedNanos) <= System.nanoTime() - startNanos + delayNanos / 2) {
+                return elapsedNanos == 0 ? elapsed : Clock::getSystemNanos;
+            }
+        } catch (RejectedExecutionException _) {
+            // It has been shut down, which fails a job when it first needs the timer.
+            return Clock::getSystemNanos;
+        } catch (UnsupportedOperationException _) {
+            // Reported below.
         }
-        LongSupplier elapsed = () -> delayNanos - reference.getDelay(TimeUnit.NANOSECONDS);
-        return elapsed.getAsLong() == 0 ? elapsed : Clock::getSystemNanos;
+        throw new IllegalArgumentException("timedBy cannot read the time of the timer "
+                + timer.getClass().getName() + ": getDelay of a cancelled task must keep following the timer's clock");
     }
 }

@@ -16,14 +16,11 @@ import org.jspecify.annotations.Nullable;
  * <p>The owner leaves only by swapping the queue for null, which fails if an event has come, so none is lost; and those
  * swaps order one owner's writes before the next one's reads. An event that is raised on the owner's own stack is pushed
  * like any other, so nothing recurses. The thread that creates a queue owns it.
- *
- * @param <E> the type of the events
  */
-public final class SerialEventQueue<E extends SerialEventQueue.Event> {
+public final class SerialEventQueue {
     /** An event is its own queue node, so it is in the queue at most once at a time. */
-    public abstract static class Event {
-        @Nullable
-        Event nextEvent;
+    public static class Event {
+        private @Nullable Event nextEvent;
     }
 
     private static final VarHandle STATE = VarHandles.findField(MethodHandles.lookup(), "state", Object.class);
@@ -41,12 +38,12 @@ public final class SerialEventQueue<E extends SerialEventQueue.Event> {
         return STATE.compareAndSet(this, this, null);
     }
 
-    /** Enqueues the event for the owner and returns false, or finds no owner and returns true without enqueuing it. */
-    public boolean enqueueOrAcquireOwnership(E event) {
+    /** Enqueues the event, and returns whether there was no owner, so that the caller has become it. */
+    public boolean enqueue(Event event) {
         while (true) {
             Object observed = state;
             event.nextEvent = observed == this ? null : (Event) observed;
-            if (STATE.compareAndSet(this, observed, observed == null ? this : event)) {
+            if (STATE.compareAndSet(this, observed, event)) {
                 return observed == null;
             }
         }
@@ -70,12 +67,12 @@ public final class SerialEventQueue<E extends SerialEventQueue.Event> {
         }
     }
 
-    @SuppressWarnings("unchecked") // Only events of type E are enqueued.
-    public @Nullable E poll() {
+    public @Nullable Event poll() {
         Event oldest = collected;
         if (oldest != null) {
             collected = oldest.nextEvent;
+            oldest.nextEvent = null;
         }
-        return (E) oldest;
+        return oldest;
     }
 }

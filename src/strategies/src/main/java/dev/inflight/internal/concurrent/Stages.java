@@ -39,7 +39,13 @@ public final class Stages {
         return stage instanceof Future<?> && stage.getClass() != MINIMAL_STAGE;
     }
 
+    /** Cancels a stage, or aborts its result if that is still open. */
     public static void cancel(CompletionStage<?> stage) {
+        if (stage instanceof CancellableTaskFuture<?> task
+                && task.isDone()
+                && task.getPendingTermination() instanceof OpenResult open) {
+            open.abort();
+        }
         Trampoline.runNested(() -> {
             try {
                 // With true, HttpClient aborts the exchange.

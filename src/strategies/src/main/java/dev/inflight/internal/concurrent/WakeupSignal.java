@@ -25,6 +25,10 @@ public final class WakeupSignal {
         this.pollIntervalNanos = pollIntervalNanos;
     }
 
+    public boolean hasWaiter() {
+        return wakeup != null;
+    }
+
     public void signal() {
         CompletableFuture<Boolean> pending = wakeup;
         if (pending != null && !pending.isDone()) {

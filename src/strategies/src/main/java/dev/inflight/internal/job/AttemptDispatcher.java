@@ -1,64 +1,74 @@
 package dev.inflight.internal.job;
 
 import dev.inflight.ThrottledException;
-import dev.inflight.internal.concurrent.Clock;
+import dev.inflight.internal.concurrent.CallerContext;
+import dev.inflight.internal.concurrent.JobControl;
+import dev.inflight.internal.concurrent.OpenResult;
 import dev.inflight.internal.concurrent.Stages;
-import dev.inflight.internal.limit.AttemptScope;
-import dev.inflight.internal.limit.KeyedLimiter;
+import dev.inflight.internal.limit.Hold;
+import dev.inflight.internal.limit.LimitPermit;
 import dev.inflight.internal.limit.Limiter;
 import dev.inflight.internal.limit.ThrottleDecision;
+import dev.inflight.internal.operation.AttemptScope;
+import dev.inflight.internal.schedule.Schedule;
+import dev.inflight.internal.sink.ResultSink;
 import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Starts and concludes a job's attempts where more than the schedule has a say: permits, keys, timeouts, hedges and
- * retries. Only the job's owner calls it, except for {@link #releaseSharedPermits}.
+ * Selects, starts and concludes a job's attempts where more than the schedule has a say: permits, keys, timeouts, hedges
+ * and retries. A throttled input goes first, then a retry, then a hedge, then a fresh input. Only the job's owner calls
+ * it, unless a method says otherwise.
  */
-final class AttemptDispatcher {
+final class AttemptDispatcher implements PermitQueue.Host {
     /** What the dispatcher needs of its job beyond {@link JobControl}. */
     interface Host extends JobControl {
-        CompletionStage<?> callOperation(@Nullable Object input, AttemptScope.@Nullable Source scopeSource);
+        CompletionStage<?> callOperation(@Nullable Object input, AttemptScope scope);
 
-        /** With {@code deferCompletion}, a stage that is complete already is handled as an event. */
-        void awaitStage(Attempt attempt, CompletionStage<?> stage, boolean deferCompletion);
+        void awaitStage(Attempt attempt, CompletionStage<?> stage);
 
-        void onTimerExpired();
+        /** Ends the job with an error once what is in flight has finished. */
+        void drain(Throwable cause);
 
         boolean isAwaited();
     }
 
-    /** How many operations a job starts on a thread that a stage lent it, before it looks for others who may need it. */
-    private static final int MAX_INLINE_STARTS = 64;
-    /** How long a permit waits for the job's executor before others may have it. */
-    private static final long MAX_PERMIT_HOLD_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+    /** Bounds the memory of an outage. Beyond it, fresh inputs no longer probe. */
+    private static final int MAX_RETRYING_COUNT = 100_000;
+    /** How long unread results must have kept a job from starting anything before it fails. */
+    private static final long UNREAD_GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final JobOptions options;
     private final Host host;
     private final AttemptTracker<?> attempts;
     private final Schedule schedule;
+    private final ResultSink<?, ?> sink;
     private final @Nullable AttemptScope parentScope;
+    private final CallerContext context;
+
+    private final JobLimiters limiters;
+    private final PermitQueue permits;
     private final @Nullable KeyedInputQueue keys;
     private final DeadlineQueue deadlines;
     private final RetryQueue retries;
-    /** Null in a job that does not retry. */
-    private final @Nullable OutageDetector outages;
+    /** Attempts without a key that could not use their permit. */
+    private final Queue<Attempt> requeued = new PriorityQueue<>(1, Comparator.comparingLong(Attempt::getIndex));
 
-    private final AttemptSelector selector;
-    private final PermitAcquirer acquirer;
-    private final PermitReleaser releaser;
-    /** Null if the operation needs no scope. */
-    private final @Nullable Function<Admission, AttemptScope> createScope;
-
-    private boolean timerExpired;
-    private int inlineStartCount;
-    private long permitHoldEndNanos = Clock.NEVER;
+    private long startCount;
+    private long hedgeCount;
+    private boolean watchesUnreadResults;
 
     @SuppressWarnings("NullAway") // The callbacks are not called during construction.
     AttemptDispatcher(
@@ -66,380 +76,202 @@ final class AttemptDispatcher {
             Host host,
             AttemptTracker<?> attempts,
             Schedule schedule,
-            @Nullable AttemptScope parentScope) {
+            ResultSink<?, ?> sink,
+            @Nullable AttemptScope parentScope,
+            CallerContext context) {
         this.options = options;
         this.host = host;
         this.attempts = attempts;
         this.schedule = schedule;
+        this.sink = sink;
         this.parentScope = parentScope;
-        deadlines = new DeadlineQueue(options, host::onTimerExpired);
-        retries = new RetryQueue(options.retryPolicy, options.getClock(), deadlines);
-        outages = options.retryPolicy.getAttempts() > 1 ? retries.getOutageDetector() : null;
-        keys = options.keying == null ? null : createKeyedQueue(options.keying);
-        selector = new AttemptSelector(options, attempts, schedule, keys, deadlines, retries);
-        acquirer =
-                new PermitAcquirer(options, host, attempts, keys, parentScope, host::isAwaited, this::onPermitRejected);
-        releaser = new PermitReleaser(options, attempts, acquirer, keys);
-        boolean needsScope =
-                options.hasSharedLimit() || options.timeoutNanos > 0 || options.bindings != null || parentScope != null;
-        createScope = needsScope ? this::createScope : null;
+        this.context = context;
+        limiters = new JobLimiters(options, attempts);
+        boolean mayBlock = options.executor != null
+                || sink.hasListener()
+                || schedule.getSource().mayBlock();
+        permits = new PermitQueue(options, this, attempts, limiters, parentScope, mayBlock);
+        keys = options.keying == null ? null : new KeyedInputQueue(host, attempts, schedule, options.keying, limiters);
+        deadlines = new DeadlineQueue(options, host, this::cancelExpired);
+        retries = new RetryQueue(options, host, attempts, deadlines);
+        // Attempts that started before the job needed a dispatcher.
+        attempts.getLiveAttempts().forEach(attempt -> attempt.setPermits(new AttemptPermits(null, null, null)));
     }
 
-    private KeyedInputQueue createKeyedQueue(JobOptions.Keying keying) {
-        KeyOutageTracker keyOutages =
-                outages == null ? null : new KeyOutageTracker(options.retryPolicy, options.getClock(), deadlines);
-        return new KeyedInputQueue(host, attempts, schedule, keying, keyOutages);
-    }
-
-    // Starting.
-
-    /** Starts what may start, and returns whether the job must go on in a task of its executor or a library thread. */
-    boolean dispatch(boolean onHomeThread) {
-        processExpiredDeadlines();
-        acquirer.processAnswers();
-        boolean mustReschedule = false;
-        while (host.isRunning() && (acquirer.hasReadyAttempts() || mayAdmit())) {
-            if (!onHomeThread && mustLeaveThread()) {
-                mustReschedule = hasWork();
-                break;
-            }
-            Attempt attempt;
-            if (acquirer.hasReadyAttempts()) {
-                attempt = acquirer.pollReady();
-            } else {
-                Attempt selected = selectNext();
-                if (selected == null) {
-                    break;
-                }
-                attempt = admit(selected) ? selected : null;
-            }
-            if (attempt != null) {
-                start(attempt);
-            }
+    /** Returns why starts are held, or null. Any thread may ask. */
+    @Nullable
+    Hold findHold() {
+        Limiter limiter = limiters.getLimiter();
+        Hold hold = limiter == null ? null : limiter.findHold();
+        if (hold != null || attempts.getAwaitedCount() > 0) {
+            return hold;
         }
-        suspend(mustReschedule);
-        return mustReschedule;
-    }
-
-    private boolean mayAdmit() {
-        return !(acquirer.isSaturated() && retries.isIdle()) && acquirer.hasFreeSlot() && !host.hasPendingEvents();
-    }
-
-    private @Nullable Attempt selectNext() {
-        Attempt declined = acquirer.pollDeclined();
-        return declined == null ? selector.select(acquirer.mayRequest()) : declined;
-    }
-
-    /** Returns whether the attempt may start now. If not, it waits for a permit or has been dropped. */
-    private boolean admit(Attempt attempt) {
-        if (!attempt.open) {
-            // A hedge whose input has its outcome by now.
-            acquirer.releaseUnused(attempt);
-            attempts.recycle(attempt);
-            return false;
-        }
-        if (acquirer.getLimiter() == null && attempt.getAdmission().getKeyLimiter() == null) {
-            return true;
-        }
-        boolean needsCheck = keys != null || options.weigher != null;
-        return (!needsCheck || checkAdmissible(attempt)) && host.isRunning() && acquirer.acquire(attempt);
-    }
-
-    /** Finds the weight, once. Returns false if that, or its key's failure, has failed the input. */
-    private boolean checkAdmissible(Attempt attempt) {
-        Admission admission = attempt.getAdmission();
-        KeyedLimiter.Entry keyLimit = admission.partition == null ? null : admission.partition.limit;
-        RuntimeException failure = keyLimit == null ? null : keyLimit.getFailure();
-        if (failure == null && options.weigher != null) {
-            try {
-                if (attempt.fresh && !admission.weighed) {
-                    admission.weighed = true;
-                    admission.weight = options.weigher.applyAsLong(attempt.input);
-                }
-                if (options.limiter != null) {
-                    options.limiter.checkWeight(admission.weight);
-                }
-                if (keyLimit != null) {
-                    keyLimit.getLimiter().checkWeight(admission.weight);
-                }
-            } catch (RuntimeException e) {
-                failure = e;
-            }
-        }
-        if (failure != null) {
-            acquirer.releaseUnused(attempt);
-            failWaiting(attempt, failure);
-        }
-        return failure == null;
-    }
-
-    private void start(Attempt attempt) {
-        // The job may have ended while it got the permit, which may be that of the call that failed it.
-        if (!host.isRunning()) {
-            acquirer.releaseUnused(attempt);
-            return;
-        }
-        Admission admission = attempt.getAdmission();
-        if (attempt.fresh) {
-            attempt.fresh = false;
-            attempts.startedCount++;
-        }
-        if (admission.partition != null) {
-            admission.partition.inFlightCount++;
-            if (admission.partition.outages != null) {
-                admission.keySequence = admission.partition.outages.onStart(admission.partition.inFlightCount);
-            }
-        }
-        if (outages != null) {
-            admission.sequence = outages.onStart(attempts.inFlightCount + 1);
-        }
-        if (deadlines.watchesAttempts()) {
-            deadlines.onStart(attempt, admission.hedgeSibling == null);
-        }
-        CompletionStage<?> stage =
-                host.callOperation(attempt.input, createScope == null ? null : admission.getScopeSource(createScope));
-        acquirer.markStarted(admission);
-        boolean needsWrapper = deadlines.watchesAttempts() && !Stages.isCancellable(stage);
-        host.awaitStage(attempt, needsWrapper ? DetachableStage.wrap(stage) : stage, acquirer.hasReadyAttempts());
-    }
-
-    private AttemptScope createScope(Admission admission) {
-        Limiter keyLimiter =
-                options.keying == null || options.keying.limiter() == null ? null : admission.getKeyLimiter();
-        return new AttemptScope(parentScope, options.limiter, keyLimiter, options.bindings, options.getClock());
-    }
-
-    private boolean mustLeaveThread() {
-        return options.executor != null
-                || (options.limiter != null && ++inlineStartCount > MAX_INLINE_STARTS && hasOtherUsers());
-    }
-
-    private boolean hasOtherUsers() {
-        inlineStartCount = 0;
-        return acquirer.hasOtherUsers();
-    }
-
-    private boolean hasWork() {
-        return attempts.openCount > attempts.awaitedCount
-                || hasQueuedInputs()
-                || deadlines.hasOverdueAttempts()
-                || !schedule.isExhausted();
-    }
-
-    /** The owner starts nothing more for now. */
-    private void suspend(boolean rescheduling) {
-        if (!host.isRunning()) {
-            acquirer.close();
-            return;
-        }
-        if (!host.hasPendingEvents()) {
-            inlineStartCount = 0;
-            acquirer.cancelSpareTicket();
-        }
-        if (acquirer.hasReadyAttempts()) {
-            holdPermitsForReschedule();
-        } else {
-            permitHoldEndNanos = Clock.NEVER;
-        }
-        if (keys != null && !rescheduling) {
-            keys.readAhead();
-        }
-    }
-
-    private void holdPermitsForReschedule() {
-        long nowNanos = options.getClock().getNanos();
-        permitHoldEndNanos = Math.min(permitHoldEndNanos, nowNanos + MAX_PERMIT_HOLD_NANOS);
-        if (nowNanos < permitHoldEndNanos) {
-            deadlines.wakeAt(permitHoldEndNanos);
-        } else {
-            permitHoldEndNanos = Clock.NEVER;
-            acquirer.declineReadyAttempts();
-        }
+        hold = permits.findKeyHold();
+        return hold == null ? retries.findHold() : hold;
     }
 
     boolean hasQueuedInputs() {
         return keys != null && !keys.isEmpty();
     }
 
-    boolean hasRemoteAnswers() {
-        return acquirer.hasRemoteAnswers();
-    }
+    // Starting.
 
-    void setBusy(boolean busy) {
-        acquirer.setBusy(busy);
-    }
-
-    // Deadlines.
-
-    void markTimerExpired() {
-        timerExpired = true;
-    }
-
-    private void processExpiredDeadlines() {
-        if (timerExpired) {
-            timerExpired = false;
-            deadlines.processExpired(this::cancelExpired, retries::addDue);
-        }
-    }
-
-    private void cancelExpired(Attempt attempt) {
-        if (host.hasPendingEvents() && attempt.completionQueued) {
-            // The stage has completed and its event is still queued, so the timeout does not apply.
-            return;
-        }
-        CompletionStage<?> stage = Objects.requireNonNull(attempt.stage);
-        Throwable cause = options.timeoutNanos == 0
-                ? new CancellationException()
-                : new TimeoutException("the call did not finish within " + Duration.ofNanos(options.timeoutNanos));
-        cancel(attempt, cause);
-        if (stage instanceof DetachableStage detachable) {
-            detachable.detach();
-        }
-        if (attempt.open) {
-            recordFailure(attempt, cause);
-        }
-    }
-
-    private static void cancel(Attempt attempt, Throwable cause) {
-        attempt.getAdmission().cancelCause = cause;
-        Stages.cancel(Objects.requireNonNull(attempt.stage));
-    }
-
-    // Completion.
-
-    /** Any thread may call it, once the attempt's work has terminated. */
-    void releaseSharedPermits(Attempt attempt, @Nullable Throwable error, boolean mayReuse) {
-        releaser.releaseSharedPermits(attempt.getAdmission(), error, mayReuse && options.executor == null);
-    }
-
-    /** The attempt's stage has completed, or its work has terminated, whether or not its outcome still counts. */
-    void onCompleted(Attempt attempt, @Nullable Throwable error, boolean terminated) {
-        Admission admission = attempt.getAdmission();
-        if (deadlines.watchesAttempts()) {
-            deadlines.remove(attempt);
-        }
-        if (terminated) {
-            releaser.releaseOwnPermits(admission, error);
-        } else if (admission.cancelCause == null) {
-            admission.cancelCause = error == null ? new CancellationException() : Stages.unwrap(error);
-        }
-    }
-
-    void recordSuccess(Attempt attempt, @Nullable Object value) {
-        Admission admission = attempt.getAdmission();
-        attempts.closeAttempt(attempt);
-        Attempt loser = unlinkHedgeSibling(admission);
-        if (loser != null) {
-            supersede(loser);
-        }
-        if (outages != null) {
-            outages.onSuccess(admission.sequence);
-            OutageDetector keyOutages = admission.getKeyOutageDetector();
-            if (keyOutages != null) {
-                keyOutages.onSuccess(admission.keySequence);
+    /** Starts up to {@code maxStartCount} attempts, and returns whether it stopped at that number. */
+    boolean dispatch(long maxStartCount) {
+        deadlines.processExpired();
+        for (long countBefore = startCount; host.isRunning() && !host.hasPendingEvents(); ) {
+            if (startCount - countBefore >= maxStartCount) {
+                return true;
+            }
+            if (!permits.processAnswer() && !(permits.hasFreeSlot() && admitNext())) {
+                break;
             }
         }
-        notifyKey(admission);
-        attempts.recordSuccess(attempt.index, attempt.input, value);
+        if (!host.isRunning()) {
+            permits.cancelAll();
+        } else if (keys != null) {
+            keys.readAhead();
+        }
+        return false;
     }
 
-    private void supersede(Attempt loser) {
-        attempts.closeAttempt(loser);
-        if (!loser.awaitingTermination) {
-            deadlines.onHedgeLost(loser);
+    /** Selects an attempt, and starts or queues it. Returns false if there is none. */
+    private boolean admitNext() {
+        boolean wasRequeued = !requeued.isEmpty();
+        Attempt attempt = wasRequeued ? requeued.remove() : selectNext();
+        if (attempt == null) {
+            return false;
         }
-        if (options.cancelsLosers) {
-            cancel(loser, new CancellationException());
+        RuntimeException weightError = attempt.isOpen() ? findWeightError(attempt) : null;
+        if (weightError != null) {
+            releaseKeySlot(attempt);
+            failWaiting(attempt, weightError);
+        } else if (!attempt.isOpen() || !host.isRunning() || retries.tryHold(attempt, limiters.getLimiter())) {
+            // An attempt that is not open is a hedge whose input has its outcome by now.
+            releaseKeySlot(attempt);
+        } else {
+            permits.acquire(attempt, null, wasRequeued);
         }
+        return true;
     }
 
-    /** Gives an open attempt's input its failure, unless it has or gets another attempt. */
-    void recordFailure(Attempt attempt, Throwable cause) {
-        Admission admission = attempt.getAdmission();
-        ThrottleDecision throttle = admission.throttleDecision;
-        Throwable terminalError = throttle == null ? null : throttle.terminalError();
-        boolean continues = unlinkHedgeSibling(admission) != null
-                || (throttle == null ? tryRetry(attempt, cause) : tryRetryThrottled(attempt, throttle));
-        attempts.closeAttempt(attempt);
-        if (!continues) {
-            notifyKey(admission);
-            attempts.recordFailure(attempt.index, attempt.input, terminalError == null ? cause : terminalError);
+    /** With keys, the attempt that it returns holds a slot of its key. */
+    private @Nullable Attempt selectNext() {
+        // A throttled input queues beside the job's other waiter, so that it can be first after a pause.
+        for (Attempt throttled = retries.pollThrottled(); throttled != null; throttled = retries.pollThrottled()) {
+            if (keys == null || Objects.requireNonNull(throttled.getPartition()).tryTakeSlot()) {
+                return throttled;
+            }
+            keys.requeue(throttled);
         }
-        if (throttle != null && terminalError != null && throttle.limitFailed() && !hasKeyFailed(admission)) {
-            failJobLimit(terminalError);
-        }
-    }
-
-    void onSlotReleased(Attempt attempt) {
-        Admission admission = attempt.getAdmission();
-        if (keys != null && admission.partition != null) {
-            admission.partition.inFlightCount--;
-            keys.releaseSlot(admission.partition);
-        }
-        admission.clearAttemptState();
-    }
-
-    /** Returns the other attempt at the input if it is in flight. One that has not started is dropped. */
-    private @Nullable Attempt unlinkHedgeSibling(Admission admission) {
-        Attempt sibling = admission.hedgeSibling;
-        if (sibling == null) {
+        if (!permits.mayRequest()) {
             return null;
         }
-        admission.hedgeSibling = null;
-        sibling.getAdmission().hedgeSibling = null;
-        if (sibling.stage != null) {
-            return sibling;
+        Attempt attempt = selectRetry(false);
+        attempt = attempt == null && options.hedging != null ? selectHedge(options.hedging) : attempt;
+        attempt = attempt == null && attempts.getRetryingCount() < MAX_RETRYING_COUNT ? selectFresh() : attempt;
+        return attempt == null ? selectRetry(true) : attempt;
+    }
+
+    /** A retry with a key goes to the front of its partition, where it may have to wait. */
+    private @Nullable Attempt selectRetry(boolean noFreshInput) {
+        for (Attempt retry = retries.pollRetry(noFreshInput); retry != null; retry = retries.pollRetry(noFreshInput)) {
+            if (keys == null) {
+                return retry;
+            }
+            keys.requeue(retry);
+            Attempt next = keys.poll();
+            if (next != null) {
+                return next;
+            }
         }
-        attempts.closeAttempt(sibling);
-        selector.refundHedge();
         return null;
     }
 
-    private boolean tryRetry(Attempt failed, Throwable cause) {
-        if (options.retryPolicy.getAttempts() == 1 || !isRetryable(cause) || !retries.onFailure(failed)) {
-            return false;
+    /** However short the job, one attempt may be hedged, unless the share is 0. */
+    private @Nullable Attempt selectHedge(JobOptions.Hedging hedging) {
+        if (hedging.extraCalls() == 0
+                || hedgeCount + 1 > Math.max(1, hedging.extraCalls() * attempts.getStartedCount())) {
+            return null;
         }
-        InputState history = getHistory(failed).withFailure();
-        retries.addAfterFailure(openRetry(failed, history), history.failureCount());
-        return true;
+        Attempt first = deadlines.pollOverdue(overdue -> {
+            KeyPartition partition = overdue.getPartition();
+            return partition == null || (partition.hasFreeSlot() && partition.tryTakeSlot());
+        });
+        if (first == null) {
+            return null;
+        }
+        hedgeCount++;
+        Attempt hedge = attempts.openFurtherAttempt(first, first.getHistory());
+        first.linkHedge(hedge);
+        return hedge;
     }
 
-    private boolean tryRetryThrottled(Attempt throttled, ThrottleDecision decision) {
-        if (decision.terminalError() != null) {
-            return false;
+    private @Nullable Attempt selectFresh() {
+        if (keys != null) {
+            return keys.poll();
         }
-        InputState history = getHistory(throttled).withThrottle(decision, releaser.getRecoveryCount());
-        retries.addAfterThrottle(openRetry(throttled, history), decision.retryDelayNanos());
-        return true;
+        if (!schedule.hasNext()) {
+            return null;
+        }
+        Object input = schedule.next();
+        return attempts.openFirstAttempt(schedule.getLastIndex(), input, null);
     }
 
-    private boolean isRetryable(Throwable cause) {
+    private @Nullable RuntimeException findWeightError(Attempt attempt) {
+        if (options.weigher == null) {
+            return null;
+        }
         try {
-            return !(cause instanceof ThrottledException) && options.retryPolicy.isRetryable(cause);
-        } catch (Throwable e) {
-            host.fail(e);
-            return false;
+            long weight = attempt.weigh(options.weigher);
+            Limiter keyLimiter = attempt.getKeyLimiter();
+            RuntimeException error = options.limiter == null ? null : options.limiter.findWeightError(weight);
+            return error == null && keyLimiter != null ? keyLimiter.findWeightError(weight) : error;
+        } catch (RuntimeException e) {
+            return e;
         }
     }
 
-    private Attempt openRetry(Attempt earlier, InputState history) {
-        Attempt retry = attempts.openAttempt(earlier.index, earlier.input);
-        retry.getAdmission().inherit(earlier.getAdmission());
-        retry.getAdmission().history = history;
-        return retry;
+    @Override
+    public void start(Attempt attempt, @Nullable LimitPermit keyPermit, @Nullable LimitPermit permit) {
+        // The job may have ended while it got the permit, which may be that of the call that failed it.
+        if (!host.isRunning()) {
+            Stream.of(permit, keyPermit).filter(Objects::nonNull).forEach(LimitPermit::releaseUnused);
+            return;
+        }
+        KeyPartition partition = attempt.getPartition();
+        Limiter sharedKeyLimiter = options.hasSharedKeys() ? attempt.getKeyLimiter() : null;
+        AttemptScope scope =
+                new AttemptScope(parentScope, options.limiter, sharedKeyLimiter, context, options.getClock());
+        AttemptPermits held = new AttemptPermits(keyPermit, permit, scope);
+        attempt.setPermits(held);
+        startCount++;
+        if (attempt.getState() == Attempt.State.UNSTARTED) {
+            attempts.countStart();
+        }
+        if (partition != null) {
+            partition.onStart();
+        }
+        deadlines.onStart(attempt);
+        CompletionStage<?> stage = host.callOperation(attempt.getInput(), scope);
+        held.markStarted(attempt.getHistory());
+        boolean needsWrapper = deadlines.watchesAttempts() && !Stages.isCancellable(stage);
+        host.awaitStage(attempt, needsWrapper ? DetachableStage.wrap(stage) : stage);
     }
 
-    private static InputState getHistory(Attempt attempt) {
-        InputState history = attempt.getAdmission().history;
-        return history == null ? InputState.INITIAL : history;
+    @Override
+    public void requeue(Attempt attempt) {
+        if (keys == null) {
+            requeued.add(attempt);
+        } else {
+            keys.requeue(attempt);
+            releaseKeySlot(attempt);
+        }
     }
 
-    private static boolean hasKeyFailed(Admission admission) {
-        KeyPartition partition = admission.partition;
-        return partition != null && partition.limit != null && partition.limit.getFailure() != null;
-    }
-
-    private void onPermitRejected(Attempt attempt, Throwable cause, boolean forKey) {
+    @Override
+    public void onRejected(Attempt attempt, Throwable cause, boolean forKey) {
+        releaseKeySlot(attempt);
         if (cause instanceof IllegalArgumentException || (forKey && cause instanceof ThrottledException)) {
             failWaiting(attempt, cause);
         } else {
@@ -447,57 +279,184 @@ final class AttemptDispatcher {
         }
     }
 
+    @Override
+    public void wakeOn(Executor starter) {
+        host.wakeOn(starter);
+    }
+
+    @Override
+    public boolean isAwaited() {
+        return host.isAwaited();
+    }
+
+    // Completion.
+
+    /** Any thread may call it, once the attempt's work has terminated. */
+    void releaseSharedPermits(Attempt attempt) {
+        limiters.releaseSharedPermits(attempt);
+    }
+
+    /** The attempt's stage has completed, or its work has terminated, whether or not its outcome still counts. */
+    void onCompleted(Attempt attempt) {
+        deadlines.onCompleted(attempt);
+        if (attempt.getPendingTermination() == null) {
+            limiters.releaseOwnPermits(attempt);
+        } else if (attempt.getPendingTermination() instanceof OpenResult) {
+            watchUnreadResults();
+        }
+    }
+
+    void recordSuccess(Attempt attempt) {
+        attempts.closeAttempt(attempt);
+        Attempt loser = unlinkHedge(attempt);
+        if (loser != null && loser.isOpen()) {
+            attempts.closeAttempt(loser);
+            deadlines.onHedgeLost(loser);
+            if (options.cancelsLosers) {
+                cancel(loser, new CancellationException());
+            }
+        }
+        notifyKey(attempt);
+        attempts.recordSuccess(attempt.getIndex(), attempt.getInput(), attempt.getValue());
+    }
+
+    /** Gives an open attempt's input its failure, unless it has or gets another attempt. */
+    void recordFailure(Attempt attempt, Throwable error) {
+        ThrottleDecision throttle = Objects.requireNonNull(attempt.getPermits()).getThrottleDecision();
+        Throwable failure = throttle == null ? Stages.unwrap(error) : throttle.inputFailure();
+        attempts.closeAttempt(attempt);
+        if (unlinkHedge(attempt) == null) {
+            if (failure == null) {
+                retries.repeatThrottled(attempt, Objects.requireNonNull(throttle), Stages.unwrap(error));
+            } else if (throttle != null || !retries.tryRetry(attempt, error)) {
+                notifyKey(attempt);
+                attempts.recordFailure(attempt.getIndex(), attempt.getInput(), failure);
+            }
+        }
+        if (throttle != null && throttle.limitFailure() != null) {
+            failJobLimit(throttle.limitFailure());
+        }
+    }
+
+    void releaseKeySlot(Attempt attempt) {
+        KeyPartition partition = attempt.getPartition();
+        if (partition != null) {
+            partition.releaseSlot(attempt.getStage() != null);
+        }
+    }
+
+    private void cancelExpired(Attempt attempt) {
+        // Reading the queue makes a completion that is still in it visible. The timeout then does not apply.
+        boolean _ = host.hasPendingEvents();
+        if (attempt.getAttemptClass() != null && !(attempt.getPendingTermination() instanceof OpenResult)) {
+            return;
+        }
+        Throwable cause = options.timeoutNanos == 0
+                ? new CancellationException()
+                : new TimeoutException("the call did not finish within " + Duration.ofNanos(options.timeoutNanos));
+        cancel(attempt, cause);
+        if (attempt.getStage() instanceof DetachableStage detachable) {
+            detachable.detach();
+        }
+        if (attempt.isOpen()) {
+            recordFailure(attempt, cause);
+        }
+    }
+
+    private static void cancel(Attempt attempt, Throwable cause) {
+        Objects.requireNonNull(attempt.getPermits()).markCancelled(cause);
+        Stages.cancel(Objects.requireNonNull(attempt.getStage()));
+    }
+
+    /** Returns the other attempt at the input if it is in flight. One that has not started is dropped. */
+    private @Nullable Attempt unlinkHedge(Attempt attempt) {
+        Attempt sibling = attempt.unlinkHedge();
+        if (sibling == null || sibling.getStage() != null) {
+            return sibling;
+        }
+        attempts.closeAttempt(sibling);
+        hedgeCount--;
+        return null;
+    }
+
     /** The job's limit can grant nothing more. Inputs that wait after throttling fail with its error, and the job ends. */
     private void failJobLimit(Throwable cause) {
         host.drain(cause);
-        if (cause instanceof ThrottledException) {
-            attempts.forEachAttempt(attempt -> {
-                if (attempt.stage == null && attempt.getAdmission().wasThrottled()) {
-                    failWaiting(attempt, cause);
-                }
-            });
+        for (Attempt attempt : attempts.getLiveAttempts()) {
+            if (cause instanceof ThrottledException
+                    && attempt.getStage() == null
+                    && attempt.getHistory().throttles() != null) {
+                failWaiting(attempt, cause);
+            }
         }
     }
 
-    /** Fails the input of an attempt that is not in flight. */
+    /** Fails the input of an attempt that has not started. */
     private void failWaiting(Attempt attempt, Throwable cause) {
-        if (!attempt.open) {
+        if (attempt.isOpen()) {
+            attempts.closeAttempt(attempt);
+            if (unlinkHedge(attempt) == null) {
+                notifyKey(attempt);
+                attempts.recordFailure(attempt.getIndex(), attempt.getInput(), cause);
+            }
+        }
+    }
+
+    private static void notifyKey(Attempt attempt) {
+        KeyPartition partition = attempt.getPartition();
+        if (partition != null) {
+            partition.onOutcome();
+        }
+    }
+
+    /** Fails a job whose slots are all held by results that it cannot deliver before it has started more. */
+    private void watchUnreadResults() {
+        if (watchesUnreadResults) {
             return;
         }
-        Admission admission = attempt.getAdmission();
-        attempts.closeAttempt(attempt);
-        attempt.fresh = false;
-        if (unlinkHedgeSibling(admission) == null) {
-            notifyKey(admission);
-            attempts.recordFailure(attempt.index, attempt.input, cause);
-        }
-        // In a job that is ending, a queue may still refer to it.
-        if (host.isRunning()) {
-            attempts.recycle(attempt);
-        }
+        watchesUnreadResults = true;
+        long countBefore = startCount;
+        deadlines.schedule(UNREAD_GRACE_NANOS, () -> {
+            watchesUnreadResults = false;
+            List<Attempt> started = attempts.getLiveAttempts().stream()
+                    .filter(attempt -> attempt.getStage() != null)
+                    .toList();
+            if (started.isEmpty() || !host.isRunning()) {
+                return;
+            }
+            if (startCount == countBefore
+                    && findHold() == null
+                    && started.stream().allMatch(this::holdsUnreadResult)) {
+                host.fail(new IllegalStateException(
+                        "the job can start nothing more: the unread response bodies of its " + started.size()
+                                + " undelivered results hold their slots. Read the body inside the operation"));
+            } else {
+                watchUnreadResults();
+            }
+        });
     }
 
-    private void notifyKey(Admission admission) {
-        if (keys != null && admission.partition != null) {
-            keys.onOutcome(admission.partition);
-        }
+    private boolean holdsUnreadResult(Attempt attempt) {
+        return attempt.getPendingTermination() instanceof OpenResult result
+                && result.isAwaitingReader()
+                && sink.holdsResult(attempt.getIndex());
     }
 
     // The end.
 
-    void close() {
-        acquirer.close();
-    }
-
-    void drainPendingInputsTo(Map<Long, @Nullable Object> inputs) {
+    void close(Map<Long, @Nullable Object> unstarted) {
+        permits.cancelAll();
         if (keys != null) {
-            keys.drainPendingInputsTo(inputs);
+            keys.drainPendingInputsTo(unstarted);
         }
     }
 
     /** After the job's end, only the deadlines of work that goes on are left. */
     void processDeadlinesAfterClose() {
-        deadlines.cancelUnlessWorkRemains();
-        processExpiredDeadlines();
+        if (attempts.getInFlightCount() == 0) {
+            deadlines.cancel();
+        } else {
+            deadlines.processExpired();
+        }
     }
 }

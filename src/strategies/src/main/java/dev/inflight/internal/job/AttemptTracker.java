@@ -1,10 +1,15 @@
 package dev.inflight.internal.job;
 
+import dev.inflight.internal.limit.InputHistory;
+import dev.inflight.internal.schedule.Schedule;
+import dev.inflight.internal.sink.ResultSink;
+import dev.inflight.internal.source.IncompleteInputs;
 import java.util.Arrays;
+import java.util.List;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.CompletionStage;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,29 +26,33 @@ final class AttemptTracker<R extends @Nullable Object> {
         boolean markFailing(Throwable cause, boolean requested);
     }
 
-    private static final int INITIAL_FREE_CAPACITY = 4;
-    private static final Attempt[] NO_ATTEMPTS = {};
+    private static final int INITIAL_CAPACITY = 4;
 
     private final Attempt.Listener listener;
     private final FailureHandler failureHandler;
     private final Schedule schedule;
     private final ResultSink<R, ?> sink;
 
-    long startedCount;
-    long succeededCount;
-    long failedCount;
-    /** Attempts that hold a slot. */
-    int inFlightCount;
-    /** Open attempts, in flight or waiting. */
-    int openCount;
-    /** Open attempts in flight. */
-    int awaitedCount;
+    /** The attempts that have not ended, each at its tracker index. */
+    private @Nullable Attempt[] live = {};
+    /** From offset {@code liveCount} on, the indices of {@code live} that are free. */
+    private int[] freeIndices = {};
 
-    private @Nullable Attempt lastAllocated;
-    // The attempt that ended last is usually reused at once, which saves a store into the array.
-    private @Nullable Attempt lastFreed;
-    private Attempt[] free = NO_ATTEMPTS;
-    private int freeCount;
+    private int liveCount;
+
+    private long startedCount;
+    private long succeededCount;
+    private long failedCount;
+    /** Attempts that hold a slot. */
+    private int inFlightCount;
+    /** Open attempts in flight. */
+    private int awaitedCount;
+    /** Open attempts that have not started. */
+    private int waitingCount;
+    /** Those of them that repeat a failed or throttled attempt. */
+    private int retryingCount;
+
+    private final NavigableMap<Long, @Nullable Object> cutOffInputs = new TreeMap<>();
     private @Nullable Throwable readFailure;
 
     AttemptTracker(Attempt.Listener listener, FailureHandler failureHandler, Schedule schedule, ResultSink<R, ?> sink) {
@@ -53,57 +62,80 @@ final class AttemptTracker<R extends @Nullable Object> {
         this.sink = sink;
     }
 
-    /** Returns an attempt at an input that has no outcome. */
-    Attempt openAttempt(long index, @Nullable Object input) {
-        Attempt attempt = lastFreed;
-        if (attempt != null) {
-            lastFreed = null;
-        } else if (freeCount > 0) {
-            attempt = free[--freeCount];
-        } else {
-            attempt = new Attempt(listener, lastAllocated);
-            lastAllocated = attempt;
-        }
-        attempt.index = index;
-        attempt.input = input;
-        attempt.open = true;
-        openCount++;
-        return attempt;
+    long getStartedCount() {
+        return startedCount;
     }
 
-    boolean hasCapacity(int usedSlotCount) {
-        return schedule.source.hasCapacity(usedSlotCount);
+    long getSucceededCount() {
+        return succeededCount;
+    }
+
+    long getFailedCount() {
+        return failedCount;
+    }
+
+    int getInFlightCount() {
+        return inFlightCount;
+    }
+
+    int getAwaitedCount() {
+        return awaitedCount;
+    }
+
+    int getWaitingCount() {
+        return waitingCount;
+    }
+
+    int getRetryingCount() {
+        return retryingCount;
+    }
+
+    /** Returns the attempts that have not ended. */
+    List<Attempt> getLiveAttempts() {
+        return Arrays.stream(live).filter(Objects::nonNull).toList();
+    }
+
+    Attempt openFirstAttempt(long index, @Nullable Object input, @Nullable KeyPartition partition) {
+        return add(new Attempt(listener, takeFreeIndex(), index, input, partition));
+    }
+
+    Attempt openFurtherAttempt(Attempt earlier, InputHistory history) {
+        retryingCount += history.callCount() > 0 ? 1 : 0;
+        return add(new Attempt(earlier, takeFreeIndex(), history));
+    }
+
+    /** Comes before the first call of the operation for an input. */
+    void countStart() {
+        startedCount++;
     }
 
     void occupySlot(Attempt attempt, CompletionStage<?> stage) {
-        attempt.stage = stage;
+        endWait(attempt);
+        attempt.markInFlight(stage);
         inFlightCount++;
         awaitedCount++;
     }
 
-    /** Notes that the attempt no longer stands for its input. */
+    /** Notes that an open attempt no longer stands for its input. */
     void closeAttempt(Attempt attempt) {
-        attempt.open = false;
-        openCount--;
-        if (attempt.stage != null) {
+        if (attempt.getStage() == null) {
+            endWait(attempt);
+            remove(attempt);
+        } else {
             awaitedCount--;
         }
+        attempt.markClosed();
+    }
+
+    /** Closes an open attempt of a job that has ended. Its input has started, and gets no outcome. */
+    void cutOff(Attempt attempt) {
+        cutOffInputs.put(attempt.getIndex(), attempt.getInput());
+        closeAttempt(attempt);
     }
 
     void releaseSlot(Attempt attempt) {
-        attempt.stage = null;
         inFlightCount--;
-        recycle(attempt);
-    }
-
-    void recycle(Attempt attempt) {
-        if (lastFreed != null) {
-            if (freeCount == free.length) {
-                free = Arrays.copyOf(free, Math.max(INITIAL_FREE_CAPACITY, 2 * freeCount));
-            }
-            free[freeCount++] = lastFreed;
-        }
-        lastFreed = attempt;
+        remove(attempt);
     }
 
     @SuppressWarnings({"unchecked", "NullAway"}) // The operation's stages give an R.
@@ -125,31 +157,49 @@ final class AttemptTracker<R extends @Nullable Object> {
     /** Ends the job because the next input could not be read. */
     void recordReadFailure(Throwable cause) {
         readFailure = cause;
-        if (!schedule.deferFailure(schedule.source.getReadCount(), cause)) {
+        if (!schedule.deferFailure(schedule.getSource().getReadCount(), cause)) {
             failureHandler.markFailing(cause, false);
-        }
-    }
-
-    /** Visits every attempt that has been allocated, whatever its state. */
-    void forEachAttempt(Consumer<Attempt> action) {
-        for (Attempt attempt = lastAllocated; attempt != null; attempt = attempt.previousAllocated) {
-            action.accept(attempt);
         }
     }
 
     /** Closes the open attempts, so that no later completion changes the ledger, and returns what has no outcome. */
     IncompleteInputs collectIncompleteInputs(
             NavigableMap<Long, @Nullable Object> unstarted, @Nullable Throwable sourceFailure) {
-        NavigableMap<Long, @Nullable Object> cutOff = new TreeMap<>();
-        forEachAttempt(attempt -> {
-            if (attempt.open) {
-                (attempt.fresh ? unstarted : cutOff).put(attempt.index, attempt.input);
+        for (Attempt attempt : getLiveAttempts()) {
+            if (attempt.getState() == Attempt.State.UNSTARTED) {
+                unstarted.put(attempt.getIndex(), attempt.getInput());
                 closeAttempt(attempt);
+            } else if (attempt.isOpen()) {
+                cutOff(attempt);
             }
-        });
+        }
         schedule.drainPendingInputsTo(unstarted);
-        InputSource source = schedule.source;
-        return new IncompleteInputs(cutOff, unstarted, source.getReadCount(), source.getUnreadInputs(), sourceFailure);
+        return new IncompleteInputs(cutOffInputs, unstarted, schedule.getSource(), sourceFailure);
+    }
+
+    private int takeFreeIndex() {
+        if (liveCount == live.length) {
+            live = Arrays.copyOf(live, Math.max(INITIAL_CAPACITY, 2 * liveCount));
+            freeIndices = new int[live.length];
+            Arrays.setAll(freeIndices, index -> index);
+        }
+        return freeIndices[liveCount++];
+    }
+
+    private Attempt add(Attempt attempt) {
+        live[attempt.getTrackerIndex()] = attempt;
+        waitingCount++;
+        return attempt;
+    }
+
+    private void endWait(Attempt attempt) {
+        waitingCount--;
+        retryingCount -= attempt.getHistory().callCount() > 0 ? 1 : 0;
+    }
+
+    private void remove(Attempt attempt) {
+        live[attempt.getTrackerIndex()] = null;
+        freeIndices[--liveCount] = attempt.getTrackerIndex();
     }
 
     private void notifySchedule(long index) {

@@ -1,16 +1,18 @@
 package dev.inflight.internal.job;
 
-import dev.inflight.internal.concurrent.SpscQueue;
 import dev.inflight.internal.concurrent.TaskFutures;
 import dev.inflight.internal.concurrent.WakeupSignal;
+import dev.inflight.internal.sink.InOrderSink;
+import dev.inflight.internal.source.GathererInputSource;
+import java.util.Optional;
+import java.util.Queue;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Gatherer;
 import org.jspecify.annotations.Nullable;
@@ -34,11 +36,9 @@ public final class GathererJob<R extends @Nullable Object> {
 
     private final int bufferSize;
     private final boolean fillsBuffer;
-    private final SpscQueue<@Nullable Object> elements = new SpscQueue<@Nullable Object>();
-    private final AtomicBoolean awaitingElement = new AtomicBoolean();
     private final WakeupSignal progress = new WakeupSignal(POLL_INTERVAL_NANOS);
-    private final SpscQueue<R> results = new SpscQueue<R>();
-    private final GathererInputSource source = new GathererInputSource(elements, awaitingElement, progress);
+    private final Queue<Optional<R>> results = new ConcurrentLinkedQueue<>();
+    private final GathererInputSource source = new GathererInputSource(progress);
     private final JobExecution<R, @Nullable Void> execution;
     private final JobFuture future;
 
@@ -54,8 +54,13 @@ public final class GathererJob<R extends @Nullable Object> {
     public GathererJob(JobOptions options, Function<?, ? extends CompletionStage<?>> operation, int bufferSize) {
         this.bufferSize = bufferSize;
         fillsBuffer = options.sortsInputs;
-        InOrderSink<R> sink =
-                new InOrderSink<R>(bufferSize, GathererJob.<R>createConsumer(results, progress), Long.MAX_VALUE);
+        InOrderSink<R> sink = new InOrderSink<R>(bufferSize, this::queueResult, Long.MAX_VALUE) {
+            /** The stream reads no result that it has pushed while its thread waits for the job. */
+            @Override
+            public boolean holdsResult(long index) {
+                return progress.hasWaiter() || super.holdsResult(index);
+            }
+        };
         execution = new JobExecution<R, @Nullable Void>(options, source, operation, sink);
         future = new JobFuture(execution);
         future.whenComplete((_, _) -> progress.signal());
@@ -67,10 +72,9 @@ public final class GathererJob<R extends @Nullable Object> {
         if (closed) {
             return false;
         }
-        elements.add(element);
+        source.add(element);
         acceptedCount++;
-        if ((!fillsBuffer || isBufferFull()) && awaitingElement.get()) {
-            awaitingElement.set(false);
+        if ((!fillsBuffer || isBufferFull()) && source.clearAwaiting()) {
             execution.wake();
         }
         long nowNanos = System.nanoTime();
@@ -133,10 +137,11 @@ public final class GathererJob<R extends @Nullable Object> {
         }
     }
 
+    @SuppressWarnings("NullAway") // An empty result stands for a null R.
     private boolean pushResults(Gatherer.Downstream<? super R> downstream) {
         while (!results.isEmpty()) {
             pushedCount++;
-            if (!downstream.push(results.remove())) {
+            if (!downstream.push(results.remove().orElse(null))) {
                 return false;
             }
         }
@@ -164,13 +169,9 @@ public final class GathererJob<R extends @Nullable Object> {
         }
     }
 
-    /** Static, so that the job never reads the fields that the stream's thread writes for each element. */
-    private static <R extends @Nullable Object> Consumer<R> createConsumer(
-            SpscQueue<R> results, WakeupSignal onResult) {
-        return result -> {
-            results.add(result);
-            onResult.signal();
-        };
+    private void queueResult(R result) {
+        results.add(Optional.ofNullable(result));
+        progress.signal();
     }
 
     private boolean isPrefetchFull() {

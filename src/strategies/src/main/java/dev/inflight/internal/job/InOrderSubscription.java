@@ -1,5 +1,7 @@
 package dev.inflight.internal.job;
 
+import dev.inflight.internal.sink.InOrderSink;
+import dev.inflight.internal.source.InputSource;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletionStage;

@@ -1,23 +1,34 @@
 package dev.inflight.internal.job;
 
+import dev.inflight.Job;
+import dev.inflight.internal.checkpoint.CheckpointInputSource;
+import dev.inflight.internal.concurrent.CallerContext;
 import dev.inflight.internal.concurrent.CancellableTaskFuture;
 import dev.inflight.internal.concurrent.CrashGuard;
-import dev.inflight.internal.concurrent.ObservedFuture;
+import dev.inflight.internal.concurrent.OpenResult;
 import dev.inflight.internal.concurrent.SerialEventQueue;
 import dev.inflight.internal.concurrent.Stages;
 import dev.inflight.internal.concurrent.TaskFutures;
 import dev.inflight.internal.concurrent.VarHandles;
-import dev.inflight.internal.limit.AttemptResult;
-import dev.inflight.internal.limit.AttemptScope;
+import dev.inflight.internal.operation.AttemptScope;
+import dev.inflight.internal.operation.BlockingOperation;
+import dev.inflight.internal.operation.ObservedFuture;
+import dev.inflight.internal.schedule.Schedule;
+import dev.inflight.internal.sink.JobRecord;
+import dev.inflight.internal.sink.ResultSink;
+import dev.inflight.internal.source.IncompleteInputs;
+import dev.inflight.internal.source.InputSource;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.NavigableMap;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +41,9 @@ import org.jspecify.annotations.Nullable;
  * an event and returns; nobody waits. Any thread may advance {@code status} by compare-and-set (see {@link JobStatus}),
  * and then wakes the owner, who does the rest. Only the owner sets {@code CLOSED}.
  *
+ * <p>An owner that must not continue on its thread sets {@code handedOff} and submits a task. Whoever clears that flag is the
+ * next owner: the task, or a thread that ends the job, which therefore never waits for a busy executor.
+ *
  * <p>A job without options has no dispatcher until it is throttled, and uses no thread, lock or clock.
  *
  * @param <R> the type of one input's result
@@ -39,24 +53,30 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings({"NullAway.Init", "ReferenceEquality"})
 public final class JobExecution<R extends @Nullable Object, V extends @Nullable Object>
         implements AttemptDispatcher.Host, Attempt.Listener, AttemptTracker.FailureHandler {
+    /** A job on a shared limit leaves the thread that completed a stage after so many starts, as other jobs may need it. */
+    private static final int MAX_STARTS_ON_COMPLETING_THREAD = 64;
+
     private static final VarHandle STATUS = VarHandles.findField(MethodHandles.lookup(), "status", JobStatus.class);
 
     private final JobOptions options;
-    private final SerialEventQueue<JobEvent> events = new SerialEventQueue<>();
+    private final SerialEventQueue events = new SerialEventQueue();
+    private final InputSource source;
     private final Schedule schedule;
     private final ResultSink<R, V> sink;
     private final AttemptTracker<R> attempts;
     private final CompletableFuture<JobRecord<R>> record = new CompletableFuture<>();
-    private final boolean hasSharedLimit;
+    private final AtomicBoolean handedOff = new AtomicBoolean();
     private final @Nullable AttemptScope parentScope = AttemptScope.getCurrent();
+    private final CallerContext context;
+
     /** Cleared at the end, so that a future that is kept does not keep the operation. */
     private Function<@Nullable Object, ? extends @Nullable CompletionStage<?>> operation;
 
     private CancellableTaskFuture<V> future;
     private @Nullable AttemptDispatcher dispatcher;
     private volatile JobStatus status = JobStatus.RUNNING;
-    /** A task that goes on with the job is on its way to another thread. */
-    private volatile boolean rescheduled;
+    /** Whether the owner is the calling thread, a library thread or, if the job has an executor, a thread of that. */
+    private boolean onDedicatedThread;
 
     private boolean crashed;
 
@@ -67,12 +87,13 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
             Function<?, ? extends CompletionStage<?>> operation,
             ResultSink<R, V> sink) {
         this.options = options;
+        this.source = source;
         this.operation = (Function<@Nullable Object, ? extends CompletionStage<?>>)
-                Objects.requireNonNull(operation, "operation");
+                BlockingOperation.bindToJob(Objects.requireNonNull(operation, "operation"));
         this.sink = sink;
+        context = CallerContext.capture(options.bindings);
         schedule = options.createSchedule.apply(source);
         attempts = new AttemptTracker<>(this, this, schedule, sink);
-        hasSharedLimit = options.hasSharedLimit();
         if (options.needsDispatcher() || parentScope != null) {
             dispatcher = createDispatcher();
         }
@@ -84,12 +105,12 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
         future = jobFuture;
         CrashGuard.reserveMemory();
         CrashGuard.probeStack();
-        if (options.bindings == null) {
-            openSource();
-        } else {
-            options.bindings.run(this::openSource);
+        try {
+            context.run(() -> source.open(this));
+        } catch (Throwable e) {
+            markFailing(e, false);
         }
-        resume();
+        resume(true);
     }
 
     // What any thread may call.
@@ -106,16 +127,18 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
         wake();
     }
 
-    public long getStartedCount() {
-        return attempts.startedCount;
-    }
-
-    public long getSucceededCount() {
-        return attempts.succeededCount;
-    }
-
-    public long getFailedCount() {
-        return attempts.failedCount;
+    public Job.Progress getProgress() {
+        long skippedCount = source.getSkippedCount();
+        long succeededCount = attempts.getSucceededCount() + skippedCount;
+        long failedCount = attempts.getFailedCount();
+        int retryingCount = attempts.getRetryingCount();
+        // Starts are read last, so they are never fewer than the ends; and a loop that polls cannot cache any.
+        VarHandle.acquireFence();
+        long startedCount = attempts.getStartedCount() + skippedCount;
+        Optional<Job.Hold> hold = Optional.ofNullable(isRunning() ? dispatcher : null)
+                .map(AttemptDispatcher::findHold)
+                .map(held -> new Job.Hold(held.reason(), held.findEnd(), Optional.ofNullable(held.lastError())));
+        return new Job.Progress(startedCount, succeededCount, failedCount, skippedCount, retryingCount, hold);
     }
 
     /** Returns a future that completes before the job's does, however the job ends. */
@@ -141,28 +164,26 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
 
     @Override
     public void wake() {
-        if (acquireOwnershipOrWakeOwner()) {
-            runEventLoop(false);
+        if (acquireOwnershipOrWakeOwner() || tryReclaimOwnership()) {
+            resume(false);
         }
     }
 
     @Override
     public void wakeOn(Executor starter) {
         if (acquireOwnershipOrWakeOwner()) {
-            try {
-                starter.execute(this::resume);
-            } catch (Throwable e) {
-                markFailing(e, false);
-                resume();
-            }
+            handOff(starter, () -> resume(true));
         }
     }
 
     @Override
-    public void onTimerExpired() {
-        if (enqueue(new JobEvent.TimerExpired())) {
-            resume();
-        }
+    public boolean isRunning() {
+        return status == JobStatus.RUNNING;
+    }
+
+    @Override
+    public boolean hasEnded() {
+        return (!isRunning() && !status.isBefore(JobStatus.State.ABANDONED)) || future.isDone();
     }
 
     @Override
@@ -174,33 +195,31 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
     public void onCompleted(Attempt attempt, @Nullable Object value, @Nullable Throwable error) {
         boolean owning = false;
         try {
-            // With scoped values, user code must run inside the event loop, which binds them.
-            owning = options.bindings == null && events.tryAcquireOwnership();
-            if (owning) {
-                checkTermination(attempt, error, true);
-                handleCompletion(attempt, value, error);
+            owning = events.tryAcquireOwnership();
+            attempt.recordCompletion(value, error);
+            if (owning && options.executor == null && context.isCurrent()) {
+                releaseSharedPermits(attempt);
+                handleCompletion(attempt);
             } else {
-                owning = enqueueCompletion(attempt, value, error);
+                owning = enqueueCompletion(attempt, owning);
             }
         } catch (Throwable e) {
             handleCrash(e, owning);
             return;
         }
         if (owning) {
-            runEventLoop(false);
+            resume(false);
         }
     }
 
-    /** Returns true if the job had no owner, and the caller has become it. */
-    private boolean enqueueCompletion(Attempt attempt, @Nullable Object value, @Nullable Throwable error) {
-        Throwable fatal = error != null && endsJob(attempt, error) ? Stages.unwrap(error) : null;
-        attempt.value = value;
-        attempt.error = error;
-        attempt.completionQueued = true;
+    /** Returns whether the caller is the owner afterwards. */
+    private boolean enqueueCompletion(Attempt attempt, boolean owning) {
+        Throwable error = attempt.getError();
+        Throwable fatal = error != null && endsJob(attempt) ? Stages.unwrap(error) : null;
         // First, or the owner could start another call with the permit that this one frees.
         boolean firstFailure = fatal != null && markFailing(fatal, true);
-        checkTermination(attempt, error, false);
-        if (enqueue(attempt)) {
+        releaseSharedPermits(attempt);
+        if (events.enqueue(attempt) || owning || tryReclaimOwnership()) {
             return true;
         }
         if (firstFailure) {
@@ -210,23 +229,20 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
         return false;
     }
 
-    private boolean endsJob(Attempt attempt, Throwable error) {
-        Admission admission = attempt.admission;
-        return !attempt.awaitingTermination
-                && (admission == null || admission.cancelCause == null)
+    private boolean endsJob(Attempt attempt) {
+        AttemptPermits permits = attempt.getPermits();
+        return attempt.getState() != Attempt.State.TERMINATING
+                && (permits == null || permits.getCancelCause() == null)
                 && sink.failsImmediately()
                 && schedule.failsImmediately()
                 && !options.allowsFurtherAttempts()
-                && AttemptResult.findThrottle(error) == null;
+                && !Objects.requireNonNull(attempt.getAttemptClass()).isThrottled();
     }
 
-    /** Notes work that outlives the stage. If there is none, shared permits go back at once, even if the owner is busy. */
-    private void checkTermination(Attempt attempt, @Nullable Throwable error, boolean owning) {
-        CompletionStage<?> termination = TaskFutures.getPendingTermination(attempt.stage);
-        if (termination != null && AttemptResult.findThrottle(error) == null) {
-            attempt.pendingTermination = termination;
-        } else if (hasSharedLimit) {
-            Objects.requireNonNull(dispatcher).releaseSharedPermits(attempt, error, owning && !sink.hasListener());
+    /** Shared permits go back as soon as the work has terminated, even if the owner is busy. */
+    private void releaseSharedPermits(Attempt attempt) {
+        if (options.hasSharedLimit() && attempt.getPendingTermination() == null) {
+            Objects.requireNonNull(dispatcher).releaseSharedPermits(attempt);
         }
     }
 
@@ -239,121 +255,118 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
         return false;
     }
 
+    // Ownership.
+
     private boolean acquireOwnershipOrWakeOwner() {
-        return events.tryAcquireOwnership() || events.enqueueOrAcquireOwnership(new JobEvent.Wakeup());
+        return events.tryAcquireOwnership() || events.enqueue(new SerialEventQueue.Event());
     }
 
-    /** Enqueues an event, and returns whether the caller has become the owner and must run the event loop. */
-    private boolean enqueue(JobEvent event) {
-        boolean owning = events.enqueueOrAcquireOwnership(event);
-        if (owning) {
-            events.enqueueOrAcquireOwnership(event);
+    private boolean tryReclaimOwnership() {
+        return handedOff.get() && mustCancel() && handedOff.compareAndSet(true, false);
+    }
+
+    private void handOff(Executor executor, Runnable continuation) {
+        handedOff.set(true);
+        try {
+            executor.execute(() -> {
+                if (handedOff.compareAndSet(true, false)) {
+                    continuation.run();
+                }
+            });
+        } catch (Throwable e) {
+            markFailing(e, false);
         }
-        return owning;
+        if (tryReclaimOwnership()) {
+            runEventLoop(false);
+        }
+    }
+
+    /** Continues the job that this thread owns: on its executor if it has one, unless it only has to be cancelled. */
+    private void resume(boolean dedicated) {
+        if (options.executor == null || mustCancel()) {
+            runEventLoop(dedicated && options.executor == null);
+        } else {
+            handOff(options.executor, () -> runEventLoop(true));
+        }
+    }
+
+    @Override
+    public void runUserCode(Runnable task) {
+        if (options.executor == null || onDedicatedThread) {
+            task.run();
+        } else {
+            options.executor.execute(() -> context.run(task));
+        }
     }
 
     // The event loop.
 
-    /** Goes on with the job on a thread that is the job's to keep. */
-    private void resume() {
-        runEventLoop(options.executor == null);
-    }
-
-    /** With {@code onHomeThread}, the job may start any number of operations on this thread. */
-    private void runEventLoop(boolean onHomeThread) {
-        if (options.bindings == null) {
-            iterateUntilIdle(onHomeThread);
+    private void runEventLoop(boolean dedicated) {
+        onDedicatedThread = dedicated;
+        if (context.isCurrent()) {
+            iterateUntilIdle();
         } else {
-            options.bindings.run(() -> iterateUntilIdle(onHomeThread));
+            context.run(this::iterateUntilIdle);
         }
     }
 
-    private void iterateUntilIdle(boolean onHomeThread) {
-        boolean mustReschedule;
+    private void iterateUntilIdle() {
         try {
             do {
-                if (events.hasPendingEvents() && (dispatcher == null || !mayStartGranted(dispatcher, onHomeThread))) {
-                    processEvents();
+                processEvents();
+                if (status != JobStatus.CLOSED && advance()) {
+                    handOff(options.getClock(), () -> resume(true));
+                    return;
                 }
-                mustReschedule = status != JobStatus.CLOSED && advance(onHomeThread);
                 if (status == JobStatus.CLOSED) {
                     advanceAfterClose();
                 }
             } while (!events.tryReleaseOwnership());
         } catch (Throwable e) {
             handleCrash(e, true);
-            return;
         }
-        if (mustReschedule && !rescheduled) {
-            reschedule();
-        }
-    }
-
-    private boolean mayStartGranted(AttemptDispatcher current, boolean onHomeThread) {
-        return sink.hasListener()
-                && (onHomeThread || options.executor == null)
-                && isRunning()
-                && current.hasRemoteAnswers();
     }
 
     private void processEvents() {
         events.collect();
-        for (JobEvent event = events.poll(); event != null; event = events.poll()) {
-            switch (event) {
-                case Attempt attempt -> {
-                    Object value = attempt.value;
-                    Throwable error = attempt.error;
-                    attempt.value = null;
-                    attempt.error = null;
-                    handleCompletion(attempt, value, error);
-                }
-                case JobEvent.TimerExpired _ ->
-                    Objects.requireNonNull(dispatcher).markTimerExpired();
-                case JobEvent.Wakeup _ -> {}
+        for (SerialEventQueue.Event event = events.poll(); event != null; event = events.poll()) {
+            // Any other event says that something that the owner polls has changed.
+            if (event instanceof Attempt attempt) {
+                handleCompletion(attempt);
             }
         }
     }
 
-    private void reschedule() {
-        rescheduled = true;
-        try {
-            (options.executor == null ? options.getClock() : options.executor).execute(() -> {
-                rescheduled = false;
-                if (acquireOwnershipOrWakeOwner()) {
-                    runEventLoop(true);
-                }
-            });
-        } catch (Throwable e) {
-            fail(e);
-        }
-    }
-
-    /** Starts what may start, and closes the job if it is over. Returns whether it must go on in another thread. */
-    private boolean advance(boolean onHomeThread) {
-        boolean mustReschedule = false;
+    /** Starts what may start, and closes the job if it is over. Returns whether it must continue on another thread. */
+    private boolean advance() {
         boolean allInputsCompleted = false;
         try {
             if (!mustCancel()) {
                 sink.flush();
+                source.flushIfDue();
                 if (dispatcher == null) {
                     startWithoutDispatcher();
                 }
+                boolean bounded = options.limiter != null && !onDedicatedThread;
                 // The first throttle creates one.
-                mustReschedule = dispatcher != null && dispatcher.dispatch(onHomeThread);
-                if (attempts.awaitedCount > 0 && isRunning()) {
-                    return mustReschedule;
+                if (dispatcher != null
+                        && dispatcher.dispatch(bounded ? MAX_STARTS_ON_COMPLETING_THREAD : Long.MAX_VALUE)) {
+                    return true;
+                }
+                if (attempts.getAwaitedCount() > 0 && isRunning()) {
+                    return false;
                 }
             }
             if (!mustCancel()) {
-                if (attempts.awaitedCount > 0 || events.hasPendingEvents()) {
-                    return mustReschedule;
+                if (attempts.getAwaitedCount() > 0 || events.hasPendingEvents()) {
+                    return false;
                 }
-                allInputsCompleted = attempts.openCount == 0
+                allInputsCompleted = attempts.getWaitingCount() == 0
                         && (dispatcher == null || !dispatcher.hasQueuedInputs())
                         && sink.isEmpty()
                         && schedule.isExhausted();
                 if (!allInputsCompleted && isRunning()) {
-                    return mustReschedule;
+                    return false;
                 }
             }
         } catch (Throwable e) {
@@ -378,7 +391,7 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
         AttemptTracker<R> tracker = attempts;
         Function<@Nullable Object, ? extends @Nullable CompletionStage<?>> call = operation;
         int limit = options.limit;
-        while (tracker.inFlightCount < limit
+        while (tracker.getInFlightCount() < limit
                 && !events.hasPendingEvents()
                 && isRunning()
                 && dispatcher == null
@@ -386,42 +399,35 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
             Object input = inputs.next();
             long index = inputs.getLastIndex();
             if (!isRunning()) {
-                tracker.openAttempt(index, input).fresh = true;
+                tracker.openFirstAttempt(index, input, null);
                 return;
             }
-            tracker.startedCount++;
+            tracker.countStart();
             CompletionStage<?> stage;
             try {
                 stage = Stages.requireStage(call.apply(input));
             } catch (Throwable e) {
                 // Not through Stages.call: a stage that merges with this one could no longer stay off the heap.
-                awaitStage(tracker.openAttempt(index, input), CompletableFuture.failedFuture(e), false);
+                awaitStage(tracker.openFirstAttempt(index, input, null), CompletableFuture.failedFuture(e));
                 continue;
             }
             if (Stages.isKnownDone(stage) && !((CompletableFuture<?>) stage).isCompletedExceptionally()) {
                 tracker.recordSuccess(index, input, ((CompletableFuture<?>) stage).getNow(null));
             } else {
-                awaitStage(tracker.openAttempt(index, input), stage, false);
+                awaitStage(tracker.openFirstAttempt(index, input, null), stage);
             }
         }
     }
 
     @Override
-    @SuppressWarnings("NullAway") // It cannot see that the operation takes null.
-    public CompletionStage<?> callOperation(@Nullable Object input, AttemptScope.@Nullable Source scopeSource) {
-        return scopeSource == null
-                ? Stages.call(operation, input)
-                : AttemptScope.callOperation(scopeSource, operation, input);
+    public CompletionStage<?> callOperation(@Nullable Object input, AttemptScope scope) {
+        return scope.<@Nullable Object>callOperation(operation, input);
     }
 
     @Override
     @SuppressWarnings("FutureReturnValueIgnored")
-    public void awaitStage(Attempt attempt, CompletionStage<?> stage, boolean deferCompletion) {
+    public void awaitStage(Attempt attempt, CompletionStage<?> stage) {
         attempts.occupySlot(attempt, stage);
-        if (!deferCompletion && Stages.isKnownDone(stage)) {
-            handleCompletedFuture(attempt, (CompletableFuture<?>) stage);
-            return;
-        }
         try {
             stage.whenComplete(attempt);
         } catch (Throwable e) {
@@ -429,63 +435,56 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
         }
     }
 
-    private void handleCompletedFuture(Attempt attempt, CompletableFuture<?> done) {
-        Throwable error =
-                done.isCompletedExceptionally() ? done.handle((_, e) -> e).join() : null;
-        checkTermination(attempt, error, true);
-        handleCompletion(attempt, error == null ? done.getNow(null) : null, error);
-    }
-
     @SuppressWarnings("FutureReturnValueIgnored")
-    private void handleCompletion(Attempt attempt, @Nullable Object value, @Nullable Throwable error) {
-        CompletionStage<?> termination = attempt.pendingTermination;
+    private void handleCompletion(Attempt attempt) {
+        CompletableFuture<?> termination = attempt.getPendingTermination();
         if (dispatcher == null
-                && error != null
                 && status != JobStatus.CLOSED
-                && AttemptResult.findThrottle(error) != null) {
+                && (termination instanceof OpenResult
+                        || Objects.requireNonNull(attempt.getAttemptClass()).isThrottled())) {
             dispatcher = createDispatcher();
         }
-        AttemptDispatcher current = dispatcher;
-        if (current != null) {
-            current.onCompleted(attempt, error, termination == null);
+        if (dispatcher != null) {
+            dispatcher.onCompleted(attempt);
         }
-        if (attempt.open && !attempt.awaitingTermination) {
-            recordOutcome(attempt, value, error);
-        } else if (!attempt.awaitingTermination) {
-            ObservedFuture.discardResult(attempt.stage);
+        if (attempt.isOpen()) {
+            recordOutcome(attempt);
+        } else if (attempt.getState() == Attempt.State.SUPERSEDED) {
+            ObservedFuture.discardResult(attempt.getStage());
         }
-        attempt.awaitingTermination = termination != null;
         if (termination != null) {
-            attempt.pendingTermination = null;
+            attempt.markTerminating();
             termination.whenComplete(attempt);
             return;
         }
-        if (current != null) {
-            current.onSlotReleased(attempt);
+        if (dispatcher != null) {
+            dispatcher.releaseKeySlot(attempt);
         }
         attempts.releaseSlot(attempt);
     }
 
-    private void recordOutcome(Attempt attempt, @Nullable Object value, @Nullable Throwable error) {
-        if (error == null && dispatcher == null) {
-            attempts.closeAttempt(attempt);
-            attempts.recordSuccess(attempt.index, attempt.input, value);
-        } else if (error == null) {
-            Objects.requireNonNull(dispatcher).recordSuccess(attempt, value);
-        } else if (status == JobStatus.CLOSED) {
+    private void recordOutcome(Attempt attempt) {
+        Throwable error = attempt.getError();
+        if (error != null && status == JobStatus.CLOSED) {
             // The cancellation that closing causes is no outcome.
+            attempts.cutOff(attempt);
             return;
-        } else if (dispatcher == null) {
-            attempts.closeAttempt(attempt);
-            attempts.recordFailure(attempt.index, attempt.input, Stages.unwrap(error));
-        } else {
-            dispatcher.recordFailure(attempt, Stages.unwrap(error));
         }
-    }
-
-    @Override
-    public boolean isRunning() {
-        return status == JobStatus.RUNNING;
+        if (error == null && sink.discardsValues()) {
+            ObservedFuture.discardResult(attempt.getStage());
+        }
+        if (dispatcher == null) {
+            attempts.closeAttempt(attempt);
+            if (error == null) {
+                attempts.recordSuccess(attempt.getIndex(), attempt.getInput(), attempt.getValue());
+            } else {
+                attempts.recordFailure(attempt.getIndex(), attempt.getInput(), Stages.unwrap(error));
+            }
+        } else if (error == null) {
+            dispatcher.recordSuccess(attempt);
+        } else {
+            dispatcher.recordFailure(attempt, error);
+        }
     }
 
     @Override
@@ -495,33 +494,11 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
 
     @Override
     public boolean canDeliver() {
-        return (isRunning() || status.isBefore(JobStatus.State.ABANDONED)) && !future.isDone();
-    }
-
-    @Override
-    public void beginUserCode() {
-        if (dispatcher != null) {
-            dispatcher.setBusy(true);
-        }
-    }
-
-    @Override
-    public void endUserCode() {
-        if (dispatcher != null) {
-            dispatcher.setBusy(false);
-        }
-    }
-
-    private void openSource() {
-        try {
-            schedule.source.open(this);
-        } catch (Throwable e) {
-            markFailing(e, false);
-        }
+        return !hasEnded() && (options.executor == null || onDedicatedThread);
     }
 
     private AttemptDispatcher createDispatcher() {
-        return new AttemptDispatcher(options, this, attempts, schedule, parentScope);
+        return new AttemptDispatcher(options, this, attempts, schedule, sink, parentScope, context);
     }
 
     // The end.
@@ -533,29 +510,35 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
         if (cancels) {
             recordFatalFailure();
         }
+        NavigableMap<Long, @Nullable Object> unstarted = new TreeMap<>();
         if (dispatcher != null) {
-            dispatcher.close();
+            dispatcher.close(unstarted);
         }
-        schedule.source.close();
+        source.close();
         JobStatus last = (JobStatus) STATUS.getAndSet(this, JobStatus.CLOSED);
         operation = _ -> null;
-        if (cancels) {
-            attempts.forEachAttempt(attempt -> {
-                if (attempt.stage != null) {
-                    Stages.cancel(attempt.stage);
-                }
-            });
-            processEvents();
-        }
         boolean complete = allInputsCompleted && last.state() != JobStatus.State.FAILING;
         Throwable cause = complete ? null : getStopCause(last);
+        if (cancels) {
+            attempts.getLiveAttempts().stream()
+                    .map(Attempt::getStage)
+                    .filter(Objects::nonNull)
+                    .forEach(Stages::cancel);
+            processEvents();
+        }
         JobRecord<R> jobRecord = new JobRecord<R>(
                 sink::getRetainedOutcomes,
                 sink.hasListener(),
-                allInputsCompleted ? IncompleteInputs.NONE : collectIncompleteInputs(cause),
+                allInputsCompleted
+                        ? IncompleteInputs.NONE
+                        : attempts.collectIncompleteInputs(unstarted, crashed || source.hasFailed() ? cause : null),
                 cause);
-        boolean terminated = attempts.inFlightCount == 0;
-        schedule.source.<R>finish(jobRecord, finished -> completeFuture(finished, last, terminated));
+        boolean terminated = attempts.getInFlightCount() == 0;
+        if (source instanceof CheckpointInputSource checkpoint) {
+            checkpoint.<R>finish(jobRecord, finished -> completeFuture(finished, last, terminated));
+        } else {
+            completeFuture(jobRecord, last, terminated);
+        }
     }
 
     /** Any thread may call it, once the job is closed. */
@@ -563,9 +546,7 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
         record.complete(jobRecord);
         if (last.state() != JobStatus.State.ABANDONED && !future.isDone()) {
             Throwable cause = jobRecord.stopCause();
-            V result = cause == null
-                    ? sink.getResult(jobRecord, schedule.source.getReadCount())
-                    : last.requested() ? sink.getPartialResult(jobRecord) : null;
+            V result = cause == null || last.requested() ? sink.getResult(jobRecord) : null;
             TaskFutures.<V>complete(future, result, result == null ? cause : null, terminated);
         }
     }
@@ -578,24 +559,16 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
 
     /** The failure that has ended the job may still be on its way to the event queue. */
     private void recordFatalFailure() {
-        attempts.forEachAttempt(attempt -> {
-            Throwable error = attempt.error;
-            if (attempt.open && error != null && Stages.unwrap(error) == status.cause()) {
-                recordOutcome(attempt, null, error);
+        for (Attempt attempt : attempts.getLiveAttempts()) {
+            Throwable error = attempt.getError();
+            if (attempt.isOpen() && error != null && Stages.unwrap(error) == status.cause()) {
+                recordOutcome(attempt);
             }
-        });
-    }
-
-    private IncompleteInputs collectIncompleteInputs(@Nullable Throwable cause) {
-        NavigableMap<Long, @Nullable Object> unstarted = new TreeMap<>();
-        if (dispatcher != null) {
-            dispatcher.drainPendingInputsTo(unstarted);
         }
-        return attempts.collectIncompleteInputs(unstarted, crashed || schedule.source.hasFailed() ? cause : null);
     }
 
     private void advanceAfterClose() {
-        if (attempts.inFlightCount == 0) {
+        if (attempts.getInFlightCount() == 0) {
             TaskFutures.markTerminated(future);
         }
         if (dispatcher != null) {

@@ -1,11 +1,19 @@
 package dev.inflight.internal.job;
 
 import dev.inflight.RetryPolicy;
+import dev.inflight.internal.checkpoint.CheckpointInputSource;
 import dev.inflight.internal.concurrent.Clock;
 import dev.inflight.internal.concurrent.Preconditions;
 import dev.inflight.internal.limit.KeyedLimiter;
 import dev.inflight.internal.limit.Limiter;
-import java.nio.file.Path;
+import dev.inflight.internal.schedule.AwaitEachSchedule;
+import dev.inflight.internal.schedule.BatchSchedule;
+import dev.inflight.internal.schedule.ChainSchedule;
+import dev.inflight.internal.schedule.LongestFirstSchedule;
+import dev.inflight.internal.schedule.PoolSchedule;
+import dev.inflight.internal.schedule.Schedule;
+import dev.inflight.internal.schedule.WindowSchedule;
+import dev.inflight.internal.source.InputSource;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -34,8 +42,6 @@ public final class JobOptions implements Cloneable {
             int limit,
             int readAhead,
             @Nullable KeyedLimiter limiter) {}
-
-    record Checkpoint(Path path, Function<@Nullable Object, String> getId) {}
 
     final int limit;
     final Function<InputSource, Schedule> createSchedule;
@@ -70,7 +76,7 @@ public final class JobOptions implements Cloneable {
 
     private List<ScopedValue<?>> scopedValues = List.of();
     private @Nullable Clock clock;
-    private @Nullable Checkpoint checkpoint;
+    private CheckpointInputSource.@Nullable Settings checkpoint;
 
     private JobOptions(int limit, Function<InputSource, Schedule> createSchedule, boolean startsInOrder) {
         this.limit = Preconditions.requirePositive("limit", limit);
@@ -176,10 +182,10 @@ public final class JobOptions implements Cloneable {
         return copy;
     }
 
-    public JobOptions withCheckpoint(Path path, Function<@Nullable Object, String> getId) {
+    public JobOptions withCheckpoint(CheckpointInputSource.Settings settings) {
         Preconditions.checkArgument(checkpoint == null, "the strategy has a checkpoint already");
         JobOptions copy = copy();
-        copy.checkpoint = new Checkpoint(Objects.requireNonNull(path, "path"), Objects.requireNonNull(getId, "getId"));
+        copy.checkpoint = settings;
         return copy;
     }
 
@@ -192,7 +198,9 @@ public final class JobOptions implements Cloneable {
     }
 
     public InputSource applyCheckpoint(InputSource inputs) {
-        return checkpoint == null ? inputs : new CheckpointInputSource(inputs, checkpoint, this::getCurrentLimit);
+        return checkpoint == null
+                ? inputs
+                : new CheckpointInputSource(inputs, checkpoint, this::getCurrentLimit, getClock());
     }
 
     /** On the thread that calls a run method: checks what only the whole can show, and captures the scoped values. */
@@ -223,22 +231,24 @@ public final class JobOptions implements Cloneable {
     }
 
     boolean hasSharedLimit() {
-        return limiter != null || (keying != null && keying.limiter() != null);
+        return limiter != null || hasSharedKeys();
+    }
+
+    boolean hasSharedKeys() {
+        return keying != null && keying.limiter() != null;
+    }
+
+    boolean retries() {
+        return retryPolicy.getAttempts() > 1;
     }
 
     /** Returns whether a failed attempt may not be its input's last. */
     boolean allowsFurtherAttempts() {
-        return retryPolicy.getAttempts() > 1 || hedging != null;
+        return retries() || hedging != null;
     }
 
     boolean needsDispatcher() {
-        return allowsFurtherAttempts()
-                || limiter != null
-                || timeoutNanos > 0
-                || executor != null
-                || keying != null
-                || bindings != null
-                || checkpoint != null;
+        return allowsFurtherAttempts() || limiter != null || timeoutNanos > 0 || keying != null || bindings != null;
     }
 
     private int getCurrentLimit() {

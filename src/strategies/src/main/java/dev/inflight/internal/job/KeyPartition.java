@@ -1,67 +1,158 @@
 package dev.inflight.internal.job;
 
-import dev.inflight.internal.concurrent.Clock;
 import dev.inflight.internal.limit.KeyedLimiter;
-import dev.inflight.spi.Permit;
+import dev.inflight.internal.limit.Limiter;
+import java.util.ArrayDeque;
+import java.util.Comparator;
+import java.util.Objects;
+import java.util.PriorityQueue;
 import java.util.Queue;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** One key that has work in a job. It is forgotten when it has none. Only the job's owner writes it. */
+/** One key that has work in a job. It is forgotten when it has none. Only the job's owner calls it. */
 final class KeyPartition {
     /** An input that has been read and has no attempt yet. */
-    static final class QueuedInput {
-        final long index;
-        final @Nullable Object input;
+    record QueuedInput(long index, @Nullable Object input) {}
 
-        @Nullable
-        QueuedInput next;
+    /** Hears that a partition may have become ready or idle. */
+    interface Host {
+        void onChanged(KeyPartition partition);
+    }
 
-        QueuedInput(long index, @Nullable Object input) {
-            this.index = index;
-            this.input = input;
+    private final @Nullable Object key;
+    private final int limit;
+    private final Host host;
+    private final Queue<QueuedInput> inputs = new ArrayDeque<>(1);
+    /** Attempts that go ahead of the queued inputs, in input order. */
+    private @Nullable Queue<Attempt> requeued;
+    /** The key's shared limit, or one that the job has created to back off. */
+    private KeyedLimiter.@Nullable Entry limitEntry;
+
+    /** Inputs that have left the queue and have no outcome. One that waits for a retry keeps later ones behind it. */
+    private int openCount;
+    /** Attempts that hold a slot of the key: they have been selected and have not terminated. */
+    private int activeCount;
+    /** Those of them that have started. */
+    private int inFlightCount;
+    /** Those of them that wait for the key's permit. */
+    private int waiterCount;
+
+    private boolean hasTurn;
+
+    KeyPartition(@Nullable Object key, int limit, KeyedLimiter.@Nullable Entry limitEntry, Host host) {
+        this.key = key;
+        this.limit = limit;
+        this.limitEntry = limitEntry;
+        this.host = host;
+    }
+
+    @Nullable
+    Object getKey() {
+        return key;
+    }
+
+    @Nullable
+    Limiter getLimiter() {
+        return limitEntry == null ? null : limitEntry.getLimiter();
+    }
+
+    Queue<QueuedInput> getInputs() {
+        return inputs;
+    }
+
+    void retainLimit(KeyedLimiter limiters) {
+        limitEntry = limiters.retain(key, inFlightCount);
+    }
+
+    /** Lets the key be evicted once its permits are back. */
+    void releaseLimit() {
+        if (limitEntry != null) {
+            limitEntry.release();
         }
     }
 
-    final @Nullable Object key;
-
-    @Nullable
-    QueuedInput first;
-
-    @Nullable
-    QueuedInput last;
-    /** Attempts that go ahead of the queued inputs: those that have failed least first, and then in input order. */
-    @Nullable
-    Queue<Attempt> requeued;
-    /** Inputs that have left the queue and have no outcome. One that waits for a retry keeps later ones behind it. */
-    int openCount;
-    /** Attempts that have been selected and have not terminated. */
-    int activeCount;
-    /** Those of them that have started. */
-    int inFlightCount;
-    /** Permits for the attempts that were in flight when the job created the key's limiter. */
-    @Nullable
-    Queue<Permit> adoptedPermits;
-    /** Attempts that wait for the key's permit. Only a throttled input may join one. */
-    int waiterCount;
-    /** The key's shared limit, or one that the job has created to back off. */
-    KeyedLimiter.@Nullable Entry limit;
-
-    /** Null in a job that does not retry. */
-    @Nullable
-    OutageDetector outages;
-    /** When its turn is due, while an outage delays it. */
-    long nextTurnNanos = Clock.NEVER;
-
-    boolean inReadyQueue;
-
-    @Nullable
-    KeyPartition nextReady;
-
-    KeyPartition(@Nullable Object key) {
-        this.key = key;
+    boolean hasWaiters() {
+        return waiterCount > 0;
     }
 
-    boolean hasRequeuedAttempts() {
+    boolean isIdle() {
+        return inputs.isEmpty() && openCount == 0 && activeCount == 0 && !hasRequeuedAttempts();
+    }
+
+    boolean hasFreeSlot() {
+        return activeCount < limit
+                && (waiterCount == 0
+                        || waiterCount < Objects.requireNonNull(getLimiter()).getReadAhead());
+    }
+
+    boolean isReady() {
+        return hasFreeSlot() && (hasRequeuedAttempts() || (!inputs.isEmpty() && openCount < limit));
+    }
+
+    /** Returns whether it must be added to the partitions that take turns, where it is at most once. */
+    boolean tryQueueForTurn() {
+        boolean queues = !hasTurn && isReady();
+        hasTurn |= queues;
+        return queues;
+    }
+
+    /** Uses its turn, and returns its next attempt, which holds a slot of the key. */
+    @Nullable
+    Attempt takeTurn(Function<KeyPartition, Attempt> openNextInput) {
+        hasTurn = false;
+        if (!isReady()) {
+            return null;
+        }
+        Attempt attempt = requeued == null ? null : requeued.poll();
+        if (attempt == null) {
+            attempt = openNextInput.apply(this);
+            openCount++;
+        }
+        activeCount++;
+        host.onChanged(this);
+        return attempt;
+    }
+
+    /** Takes a slot outside its turn, for a hedge or a throttled input. */
+    boolean tryTakeSlot() {
+        boolean free = activeCount < limit;
+        activeCount += free ? 1 : 0;
+        return free;
+    }
+
+    void requeue(Attempt attempt) {
+        if (requeued == null) {
+            requeued = new PriorityQueue<>(1, Comparator.comparingLong(Attempt::getIndex));
+        }
+        requeued.add(attempt);
+    }
+
+    void onWaitBegan() {
+        waiterCount++;
+    }
+
+    void onWaitEnded() {
+        waiterCount--;
+        host.onChanged(this);
+    }
+
+    void onStart() {
+        inFlightCount++;
+    }
+
+    void onOutcome() {
+        openCount--;
+        host.onChanged(this);
+    }
+
+    void releaseSlot(boolean started) {
+        inFlightCount -= started ? 1 : 0;
+        activeCount--;
+        host.onChanged(this);
+    }
+
+    private boolean hasRequeuedAttempts() {
         return requeued != null && !requeued.isEmpty();
     }
 }

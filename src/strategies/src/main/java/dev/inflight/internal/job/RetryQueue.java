@@ -2,98 +2,101 @@ package dev.inflight.internal.job;
 
 import dev.inflight.RetryPolicy;
 import dev.inflight.internal.concurrent.Clock;
+import dev.inflight.internal.concurrent.JobControl;
+import dev.inflight.internal.concurrent.Stages;
+import dev.inflight.internal.limit.Hold;
+import dev.inflight.internal.limit.InputHistory;
+import dev.inflight.internal.limit.Limiter;
+import dev.inflight.internal.limit.ThrottleDecision;
+import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.SplittableRandom;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** A job's inputs that wait for another attempt, after throttling or a failure. Only the job's owner calls it. */
+/** Decides whether a job's input runs again, and keeps it until then. Only the job's owner calls it. */
 final class RetryQueue {
-    /** Bounds the memory of an outage. Beyond it, fresh inputs no longer probe. */
-    private static final int MAX_HELD_COUNT = 100_000;
+    /** A retry that an outage holds asks again this often, since another call may have ended the outage. */
+    private static final long HOLD_POLL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final RetryPolicy policy;
     private final Clock clock;
+    private final JobControl job;
+    private final AttemptTracker<?> attempts;
     private final DeadlineQueue deadlines;
-    private final OutageDetector outages;
+
     private final Queue<Attempt> throttled = new ArrayDeque<>(1);
     private final Queue<Attempt> due = new ArrayDeque<>(1);
-    /** Retries that came due during an outage. */
+    /** Retries that an outage has delayed. */
     private final Queue<Attempt> held = new ArrayDeque<>(1);
 
     private @Nullable SplittableRandom jitter;
-    /** While nothing has succeeded, the first input to fail is not held, so that a hopeless {@code map} fails soon. */
     private long firstFailedIndex = -1;
-
     private boolean heldGoesNext;
-    /** Keeps a job in which nothing has failed from reading the queues. */
-    private boolean used;
+    /** The backoff that ends last. Other threads read it for the job's progress. */
+    private volatile @Nullable Hold longestBackoff;
 
-    RetryQueue(RetryPolicy policy, Clock clock, DeadlineQueue deadlines) {
-        this.policy = policy;
-        this.clock = clock;
+    RetryQueue(JobOptions options, JobControl job, AttemptTracker<?> attempts, DeadlineQueue deadlines) {
+        policy = options.retryPolicy;
+        clock = options.getClock();
+        this.job = job;
+        this.attempts = attempts;
         this.deadlines = deadlines;
-        outages = new OutageDetector(policy, clock);
     }
 
-    OutageDetector getOutageDetector() {
-        return outages;
+    /** Returns the backoff that ends last, unless it has ended. Any thread may ask. */
+    @Nullable
+    Hold findHold() {
+        Hold hold = longestBackoff;
+        return hold == null || hold.findEnd().isEmpty() ? null : hold;
     }
 
-    /** Returns whether there is no retry to select and no outage. */
-    boolean isIdle() {
-        return !used || (throttled.isEmpty() && due.isEmpty() && held.isEmpty() && !outages.isOutage());
-    }
-
-    /** Notes a failure that the policy retries, and returns whether its input has an attempt left. */
-    boolean onFailure(Attempt failed) {
-        used = true;
-        Admission admission = failed.getAdmission();
-        int earlierFailureCount = admission.getFailureCount();
-        boolean wasOutage = outages.isOutage();
-        outages.onFailure(admission.sequence, earlierFailureCount == 0);
-        OutageDetector keyOutages = admission.getKeyOutageDetector();
-        if (keyOutages != null) {
-            keyOutages.onFailure(admission.keySequence, earlierFailureCount == 0);
+    /** Queues another attempt at the input of a failed one, and returns false if the policy allows none. */
+    boolean tryRetry(Attempt failed, Throwable error) {
+        InputHistory history = failed.getHistory().withFailure();
+        if (history.failureCount() >= policy.getAttempts() || !isRetryable(error)) {
+            return false;
         }
-        if (firstFailedIndex < 0) {
-            firstFailedIndex = failed.index;
-        }
-        if (!wasOutage && outages.isOutage()) {
-            for (int count = due.size(); count > 0; count--) {
-                addDue(due.remove());
-            }
-        }
-        return earlierFailureCount + 1 < policy.getAttempts();
-    }
-
-    void addAfterFailure(Attempt retry, int failureCount) {
         if (jitter == null) {
             // Seeded by the time, so that a run on a simulated clock repeats.
             jitter = new SplittableRandom(clock.getNanos());
+            firstFailedIndex = failed.getIndex();
         }
         long maxDelayNanos = Clock.getExponentialNanos(
-                Clock.toNanos(policy.getInitialBackoff()), failureCount - 1, Clock.toNanos(policy.getMaxBackoff()));
-        deadlines.addBackoff(retry, maxDelayNanos == 0 ? 0 : jitter.nextLong(maxDelayNanos / 2, maxDelayNanos));
+                Clock.toNanos(policy.getInitialBackoff()),
+                history.failureCount() - 1,
+                Clock.toNanos(policy.getMaxBackoff()));
+        long delayNanos = maxDelayNanos == 0 ? 0 : jitter.nextLong(maxDelayNanos / 2, maxDelayNanos);
+        Attempt retry = attempts.openFurtherAttempt(failed, history);
+        deadlines.schedule(delayNanos, () -> due.add(retry));
+        announce(retry, Stages.unwrap(error), delayNanos);
+        return true;
     }
 
-    void addAfterThrottle(Attempt retry, long delayNanos) {
-        used = true;
-        if (delayNanos == 0) {
+    void repeatThrottled(Attempt earlier, ThrottleDecision decision, Throwable cause) {
+        Attempt retry =
+                attempts.openFurtherAttempt(earlier, earlier.getHistory().withThrottle(decision));
+        if (decision.retryDelayNanos() == 0) {
             throttled.add(retry);
         } else {
-            deadlines.addBackoff(retry, delayNanos);
+            deadlines.schedule(decision.retryDelayNanos(), () -> throttled.add(retry));
         }
+        long namedDelayNanos = Objects.requireNonNull(earlier.getAttemptClass()).delayNanos();
+        announce(retry, cause, Math.max(decision.retryDelayNanos(), namedDelayNanos));
     }
 
-    void addDue(Attempt retry) {
-        if (retry.getAdmission().getFailureCount() == 0) {
-            throttled.add(retry);
-        } else if (outages.holdsRetries() && (outages.hasSucceeded() || retry.index != firstFailedIndex)) {
-            held.add(retry);
-        } else {
-            due.add(retry);
+    /** Keeps a retry for later and returns true if one of its limiters is in an outage. */
+    boolean tryHold(Attempt retry, @Nullable Limiter jobLimiter) {
+        if (retry.getHistory().failureCount() == 0 || retry.isHedged()) {
+            return false;
         }
+        long delayNanos = Math.max(getHoldNanos(retry, jobLimiter), getHoldNanos(retry, retry.getKeyLimiter()));
+        if (delayNanos > 0) {
+            deadlines.schedule(Math.min(delayNanos, HOLD_POLL_NANOS), () -> held.add(retry));
+        }
+        return delayNanos > 0;
     }
 
     @Nullable
@@ -101,27 +104,45 @@ final class RetryQueue {
         return throttled.poll();
     }
 
-    @Nullable
-    Attempt pollDue() {
-        return due.poll();
-    }
-
-    @Nullable
-    Attempt pollHeld() {
-        return held.poll();
-    }
-
-    boolean hasHeld() {
-        return !held.isEmpty();
-    }
-
-    boolean allowsFreshInput() {
-        return held.size() < MAX_HELD_COUNT;
-    }
-
     /** Held retries alternate with fresh inputs, whose failures would show a second outage before the retries are used up. */
-    boolean isHeldNext() {
-        heldGoesNext = !heldGoesNext && hasHeld();
-        return heldGoesNext;
+    @Nullable
+    Attempt pollRetry(boolean noFreshInput) {
+        if (!due.isEmpty()) {
+            return due.remove();
+        }
+        heldGoesNext = !heldGoesNext && !held.isEmpty();
+        return heldGoesNext || noFreshInput ? held.poll() : null;
+    }
+
+    private long getHoldNanos(Attempt retry, @Nullable Limiter limiter) {
+        return limiter == null
+                ? 0
+                : limiter.getRetryDelayNanos(policy, retry.getHistory(), retry.getIndex() == firstFailedIndex);
+    }
+
+    private boolean isRetryable(Throwable error) {
+        try {
+            return policy.isRetryable(error);
+        } catch (Throwable e) {
+            job.fail(e);
+            return false;
+        }
+    }
+
+    private void announce(Attempt retry, Throwable cause, long delayNanos) {
+        long nowNanos = clock.getNanos();
+        Hold longest = longestBackoff;
+        if (longest == null || longest.endNanos() <= nowNanos + delayNanos) {
+            longestBackoff = new Hold("inputs wait for a retry", clock, nowNanos, nowNanos + delayNanos, cause);
+        }
+        try {
+            if (job.canDeliver()) {
+                policy.getListener()
+                        .accept(new RetryPolicy.Event(
+                                retry.getInput(), cause, retry.getHistory().callCount(), Duration.ofNanos(delayNanos)));
+            }
+        } catch (Throwable e) {
+            job.fail(e);
+        }
     }
 }

@@ -1,7 +1,9 @@
 package dev.inflight.internal.limit;
 
 import dev.inflight.internal.concurrent.Clock;
+import dev.inflight.internal.operation.AttemptScope;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -47,16 +49,15 @@ final class DeadlockDetector {
     }
 
     /** After the grace period: returns the waiters that are deadlocked, which may be none. */
-    List<PermitWaiter> findDeadlockedWaiters(WaiterQueue waiters, long attemptCount, int inFlight) {
+    List<PermitWaiter> findDeadlockedWaiters(Collection<PermitWaiter> waiters, long attemptCount, int inFlight) {
         watching = false;
         if (attemptCount != attemptCountAtStart) {
             return List.of();
         }
         List<PermitWaiter> nestedWaiters = new ArrayList<>();
         Set<AttemptScope> waitingHolders = new HashSet<>();
-        for (PermitWaiter waiter : waiters.toList()) {
-            List<AttemptScope> holders =
-                    waiter.parentScope == null ? List.of() : waiter.parentScope.findHolders(limiter);
+        for (PermitWaiter waiter : waiters) {
+            List<AttemptScope> holders = waiter.findHolders(limiter);
             if (!holders.isEmpty() && waiter.isAwaited()) {
                 nestedWaiters.add(waiter);
                 waitingHolders.addAll(holders);

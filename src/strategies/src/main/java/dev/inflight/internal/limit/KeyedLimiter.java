@@ -1,6 +1,5 @@
 package dev.inflight.internal.limit;
 
-import dev.inflight.ThrottledException;
 import dev.inflight.internal.concurrent.Clock;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -21,7 +20,6 @@ public final class KeyedLimiter {
     public static final class Entry {
         private final Limiter limiter;
         private final AtomicInteger userCount = new AtomicInteger();
-        private volatile @Nullable Failure failure;
 
         private Entry(Limiter limiter) {
             this.limiter = limiter;
@@ -34,21 +32,7 @@ public final class KeyedLimiter {
         public void release() {
             userCount.decrementAndGet();
         }
-
-        /** Notes that the key's server has been given up on, until the delay that it asked for has passed. */
-        public void markFailed(ThrottledException error) {
-            long delayNanos = Math.max(error.delay().map(Clock::toNanos).orElse(0L), ThrottleBackoff.MAX_PAUSE_NANOS);
-            failure = new Failure(error, limiter.getClock().getNanos() + delayNanos);
-        }
-
-        /** Returns what the key's inputs fail with now, if anything. */
-        public @Nullable ThrottledException getFailure() {
-            Failure current = failure;
-            return current == null || current.endNanos() <= limiter.getClock().getNanos() ? null : current.error();
-        }
     }
-
-    private record Failure(ThrottledException error, long endNanos) {}
 
     private final LimiterSettings settings;
     private final LinkedHashMap<@Nullable Object, Entry> entries = new LinkedHashMap<>();
@@ -65,11 +49,12 @@ public final class KeyedLimiter {
         return entries.size();
     }
 
-    public synchronized Entry retain(@Nullable Object key) {
+    /** Returns the key's entry. If it is new, {@code startedCount} attempts have started without its limiter. */
+    public synchronized Entry retain(@Nullable Object key, int startedCount) {
         Entry entry = retainIfPresent(key);
         if (entry == null) {
             evictIdleKeys();
-            entry = new Entry(new Limiter(settings, settings.store() == null ? null : String.valueOf(key)));
+            entry = new Entry(new Limiter(settings, settings.store() == null ? "" : String.valueOf(key), startedCount));
             entry.userCount.incrementAndGet();
             entries.put(key, entry);
         }
@@ -89,7 +74,7 @@ public final class KeyedLimiter {
         for (int count = 0; count < KEYS_EXAMINED_PER_CREATION && entries.size() >= MIN_RETAINED_KEYS; count++) {
             Map.Entry<@Nullable Object, Entry> oldest = entries.pollFirstEntry();
             Entry entry = oldest.getValue();
-            if (entry.userCount.get() > 0 || entry.getFailure() != null || !entry.limiter.tryEvict()) {
+            if (entry.userCount.get() > 0 || !entry.limiter.tryEvict()) {
                 entries.putLast(oldest.getKey(), entry);
             }
         }

@@ -3,9 +3,9 @@ package dev.inflight.internal.limit;
 import dev.inflight.LimitStats;
 import dev.inflight.RetryPolicy;
 import dev.inflight.ThrottledException;
+import dev.inflight.internal.adaptive.Sample;
 import dev.inflight.internal.concurrent.Clock;
 import dev.inflight.internal.concurrent.CoalescingTimer;
-import dev.inflight.internal.concurrent.Preconditions;
 import dev.inflight.internal.concurrent.Stages;
 import dev.inflight.internal.concurrent.Trampoline;
 import dev.inflight.spi.AttemptReport;
@@ -17,15 +17,13 @@ import dev.inflight.spi.PermitProvider;
 import dev.inflight.spi.PermitRequest;
 import dev.inflight.spi.ProviderStatus;
 import dev.inflight.spi.RateConfig;
-import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -36,39 +34,50 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The waiters of one limit in this process, and the only caller of its {@link PermitProvider}. Waiters are served by
- * priority, throttled ones first, and then in order of arrival; a job queues again after each permit, so jobs take turns.
+ * One limit in this process. An attempt starts when the {@link OverloadController} and the adaptive algorithm allow it, and
+ * the {@link PermitProvider}, which enforces the configured numbers, grants a permit. Waiters are served in the order of
+ * the {@link WaiterQueue}; a job queues again after each permit, so jobs take turns.
  *
- * <p>This object's monitor guards the queue and the request state. No provider, waiter or user code runs under it.
+ * <p>This object's monitor guards the queue, the policy and the request state. No provider, waiter or user code runs
+ * under it.
  *
  * <ul>
  *   <li>{@code requesting}: one request is with the provider. A thread that would make another sets {@code stale}
  *       instead, and whoever handles the answer asks again. So no release or change is missed.
- *   <li>{@code blocked}: the last answer was partial, so a waiter that joins behind the first causes no request.
+ *   <li>{@code blocked}: the first waiter was denied, so a waiter that joins behind it causes no request.
  *   <li>{@code hasWaiters}: written before a request is made and read after a permit is released, so either the request
  *       finds the permit or the releaser finds the waiter.
  * </ul>
  */
-@SuppressWarnings("ReferenceEquality") // Waiters have identity.
+@SuppressWarnings("ReferenceEquality") // Waiters and failures have identity.
 public final class Limiter {
     private static final int MIN_LOCAL_BATCH_SIZE = 2;
     private static final int MIN_REMOTE_BATCH_SIZE = 64;
     private static final int MAX_BATCH_SIZE = 1024;
-    private static final long DEADLOCK_RANK = Long.MAX_VALUE;
+    private static final int LATENCY_SAMPLE_INTERVAL = 16;
+    /** A shorter wait for a rate is its ordinary spacing. */
+    private static final long MIN_HOLD_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private static final double NANOS_PER_SECOND = 1e9;
     private static final Executor INLINE = Trampoline::runQueued;
 
     private final Clock clock;
     private final boolean remote;
+    private final boolean forKey;
     private final Executor handOff;
     private final Executor defaultStarter;
     private final PermitProvider provider;
-    private final ThrottleClassifier classifier = new ThrottleClassifier();
-    private final LimiterMetrics metrics = new LimiterMetrics();
+    private final PauseLog log;
     private final Object configLock = new Object();
     private volatile LimitConfig config;
-    private volatile long maxWeight;
 
+    private final OverloadController controller;
+    private final @Nullable AdaptivePacer pacer;
+    private final LimiterMetrics metrics = new LimiterMetrics();
     private final WaiterQueue waiters = new WaiterQueue();
+    /** The waiters of a remote limit that have not been told of a denial. */
+    private final Set<PermitWaiter> undeferred = new LinkedHashSet<>();
+
     private @Nullable CoalescingTimer retryTimer;
     private @Nullable DeadlockDetector deadlockDetector;
     private boolean requesting;
@@ -76,17 +85,25 @@ public final class Limiter {
     private boolean blocked;
     private int lastGrantSize;
     private volatile boolean hasWaiters;
-    private volatile @Nullable PermitWaiter soleWaiter;
+    private volatile @Nullable Hold providerHold;
+    private volatile @Nullable Hold loggedHold;
 
-    /** Creates the limiter of a shared limit, or with {@code key}, of one key. */
+    /**
+     * Creates the limiter of a job or a shared limit, or with {@code key}, of one key.
+     *
+     * @param startedCount the attempts that are in flight already; see {@link #createInitialPermit}
+     */
     @SuppressWarnings("NullAway") // The provider cannot call back before it has been asked.
-    public Limiter(LimiterSettings settings, @Nullable String key) {
+    public Limiter(LimiterSettings settings, @Nullable String key, int startedCount) {
         clock = settings.clock();
         remote = settings.store() != null;
+        forKey = key != null;
         handOff = clock::handOff;
         defaultStarter = settings.startsInline() ? INLINE : handOff;
+        log = settings.log();
         config = settings.config();
-        maxWeight = getMaxWeight(settings.config());
+        controller = new OverloadController(clock, forKey, startedCount);
+        pacer = settings.config().adaptive() ? new AdaptivePacer() : null;
         provider = settings.createProvider(key, () -> requestPermits(handOff));
     }
 
@@ -103,46 +120,78 @@ public final class Limiter {
         return remote;
     }
 
-    public void checkWeight(long weight) {
-        Preconditions.requireAtLeast(0, "weight", weight);
-        if (weight > maxWeight) {
-            throw createOverweightError(weight);
-        }
+    /** Returns how many attempts a job should keep waiting. */
+    public int getReadAhead() {
+        return remote ? Math.clamp(provider.getReadAhead(), 1, MAX_BATCH_SIZE) : 1;
+    }
+
+    public synchronized boolean isInOutage() {
+        return controller.isOutage();
     }
 
     public boolean hasWaiters() {
         return hasWaiters;
     }
 
-    /** Returns a permit if one is free now and nothing waits. */
-    public @Nullable Permit tryAcquire(long weight) {
-        return hasWaiters ? null : provider.tryAcquire(weight);
-    }
-
-    /** Returns a permit for an attempt that was in flight before this limiter, which only backs off, was created. */
-    public Permit adoptAttempt() {
-        return ((LocalPermitProvider) provider).acquireUnconditionally();
-    }
-
-    /**
-     * Queues a waiter, which may be granted its permit before this returns.
-     *
-     * @param lastThrottle the decision on its input's latest throttle, which may put it ahead of others of its priority
-     * @param atFront whether it has had its turn already, and could not use it
-     */
-    public void enqueue(PermitWaiter waiter, int priority, @Nullable ThrottleDecision lastThrottle, boolean atFront) {
-        waiter.nested = waiter.parentScope != null
-                && !waiter.parentScope.findHolders(this).isEmpty();
-        boolean deferred;
-        synchronized (this) {
-            waiter.throttled = lastThrottle != null;
-            waiter.rank = 2L * priority + (lastThrottle != null && lastThrottle.goesFirst() ? 1 : 0);
-            waiters.add(waiter, atFront);
-            deferred = blocked && waiters.getFirst() != waiter;
-            waiter.deferred = deferred;
-            onQueueChanged();
+    /** Returns the error for a weight that can never be granted, or null. */
+    public @Nullable IllegalArgumentException findWeightError(long weight) {
+        for (RateConfig rate : config.rates()) {
+            if (rate.weighted() && weight > rate.amount()) {
+                return new IllegalArgumentException(
+                        "a weight of " + weight + " can never fit the budget of " + rate.amount());
+            }
         }
-        if (!deferred) {
+        return weight < 0 ? new IllegalArgumentException("weight must be at least 0, but was " + weight) : null;
+    }
+
+    /** Returns a permit if one is free now and nothing waits. */
+    public @Nullable LimitPermit tryAcquire(long weight, RetryPolicy policy) {
+        Permit permit = hasWaiters ? null : provider.tryAcquire(weight);
+        if (permit == null) {
+            return null;
+        }
+        synchronized (this) {
+            if (getDelayNanos(0, policy, false) == 0) {
+                return grant(permit, weight, policy);
+            }
+        }
+        permit.release(AttemptReport.UNUSED);
+        if (hasWaiters) {
+            requestPermits(defaultStarter);
+        }
+        return null;
+    }
+
+    /** Returns the permit of one of the attempts that were in flight when this limiter was created. */
+    public LimitPermit createInitialPermit() {
+        return new LimitPermit(this, _ -> {}, 0, 0, AttemptReport.UNKNOWN);
+    }
+
+    /** Returns how long the retry of a failed input must wait for an outage; see {@link OverloadController#getRetryNanos}. */
+    public synchronized long getRetryDelayNanos(RetryPolicy policy, InputHistory history, boolean firstFailedInput) {
+        long retryNanos = controller.getRetryNanos(policy, history.failureCount(), hasWaiters, firstFailedInput);
+        return retryNanos == 0 ? 0 : Math.max(0, retryNanos - clock.getNanos());
+    }
+
+    /** Queues a waiter, which may be granted or rejected before this returns. */
+    public void enqueue(PermitWaiter waiter, boolean atFront) {
+        boolean nested = !waiter.findHolders(this).isEmpty();
+        Throwable rejection;
+        boolean behindDenied;
+        synchronized (this) {
+            rejection = controller.findRejection(waiter.policy);
+            if (rejection == null) {
+                waiters.add(waiter, atFront, nested);
+                onQueueChanged();
+            }
+            behindDenied = blocked && waiters.getFirst(1).getFirst() != waiter;
+            if (remote && rejection == null && !behindDenied) {
+                undeferred.add(waiter);
+            }
+        }
+        if (rejection != null) {
+            waiter.onRejected(rejection);
+        } else if (!behindDenied) {
             requestPermits(defaultStarter);
         } else if (remote) {
             waiter.onDeferred(handOff);
@@ -153,11 +202,10 @@ public final class Limiter {
     public boolean cancel(PermitWaiter waiter) {
         boolean wasFirst;
         synchronized (this) {
-            if (!waiter.queued) {
+            wasFirst = waiters.getFirst(1).contains(waiter);
+            if (!remove(waiter)) {
                 return false;
             }
-            wasFirst = waiters.getFirst() == waiter;
-            removeWaiters(List.of(waiter));
         }
         // The next waiter may be lighter.
         if (wasFirst && hasWaiters) {
@@ -166,113 +214,132 @@ public final class Limiter {
         return true;
     }
 
-    /** Notes that a permit's operation has been called. */
-    public void markStarted(Permit permit, boolean retry) {
-        metrics.attemptCount.incrementAndGet();
-        if (retry) {
-            metrics.retryCount.incrementAndGet();
-        }
-        permit.markStarted();
-    }
-
-    /**
-     * After a plain success: returns whether the caller may keep the permit for what its own waiter stands for. The
-     * waiter stays queued. This takes no lock, which makes one job on a shared limit nearly as cheap as a plain pool.
-     */
-    public boolean tryReuse(Permit permit, PermitWaiter ownWaiter) {
-        if (soleWaiter != ownWaiter || !permit.isReusable()) {
-            return false;
-        }
-        classifier.onServed();
-        return true;
-    }
-
-    /** Releases a permit whose attempt was not throttled. */
-    public void release(Permit permit, AttemptResult result) {
-        AttemptStatus status = result.report().status();
-        if (status == AttemptStatus.SUCCEEDED || status == AttemptStatus.FAILED) {
-            classifier.onServed();
-        }
-        if (!hasWaiters || !result.isPlainSuccess() || !permit.isReusable() || !tryPassToFirstWaiter(permit)) {
-            releaseToProvider(permit, result.report(), result.malformedHeaderCount());
-        }
-    }
-
-    /** Releases the permit of a throttled attempt, and decides what becomes of its input; see {@link ThrottleClassifier}. */
-    public ThrottleDecision releaseThrottled(
-            Permit permit,
-            AttemptResult result,
-            @Nullable ThrottleDecision previous,
-            boolean othersRecover,
-            RetryPolicy policy) {
-        ThrottledException throttle = Objects.requireNonNull(result.throttle());
-        ThrottleDecision decision = classifier.classify(throttle, previous, othersRecover, policy, clock.getNanos());
-        if (decision.limitFailed()) {
-            rejectWaiters(_ -> decision.terminalError());
-        }
-        boolean backsOff = !decision.inputSpecific() && !decision.limitFailed();
-        releaseToProvider(
-                permit,
-                backsOff ? result.report() : result.report().withStatus(AttemptStatus.IGNORED, 0),
-                result.malformedHeaderCount());
-        ProviderStatus status = provider.getStatus();
-        if (previous != null && status.pauseNanos() > 0 && status.inFlight() == 0) {
-            promoteUnthrottledWaiter();
-        }
-        return decision;
-    }
-
     public void updateConfig(UnaryOperator<LimitConfig> change) {
         // Keeps concurrent changes in one order here and in the provider.
         synchronized (configLock) {
             LimitConfig changed = change.apply(config);
             config = changed;
-            maxWeight = getMaxWeight(changed);
             provider.setConfig(changed);
         }
-        rejectWaiters(waiter -> waiter.weight > maxWeight ? createOverweightError(waiter.weight) : null);
+        rejectWaiters(waiter -> findWeightError(waiter.weight));
         requestPermits(defaultStarter);
     }
 
     public ProviderStatus getStatus() {
-        return provider.getStatus();
+        ProviderStatus status = provider.getStatus();
+        synchronized (this) {
+            return new ProviderStatus(
+                    controller.getInFlight(),
+                    Math.min(status.concurrencyLimit(), getLearnedConcurrency()),
+                    Math.min(status.learnedRatePerSecond(), getLearnedRatePerSecond()),
+                    Math.max(status.pauseNanos(), getPauseNanos()));
+        }
     }
 
     public LimitStats getStats() {
-        ProviderStatus status = provider.getStatus();
-        double ratePerSecond = config.rates().stream()
-                .filter(rate -> !rate.weighted())
-                .mapToDouble(rate -> (double) rate.amount() * TimeUnit.SECONDS.toNanos(1) / rate.periodNanos())
-                .reduce(status.learnedRatePerSecond(), Math::min);
+        ProviderStatus status = getStatus();
         synchronized (this) {
-            return new LimitStats(
-                    status.inFlight(),
-                    waiters.size(),
-                    metrics.attemptCount.get(),
-                    metrics.retryCount.get(),
-                    classifier.getThrottleCount(),
-                    metrics.malformedHeaderCount.get(),
-                    metrics.getWaitTime(clock),
-                    status.concurrencyLimit(),
-                    ratePerSecond,
-                    status.pauseNanos() == 0
-                            ? Optional.empty()
-                            : Optional.of(Instant.now().plusNanos(status.pauseNanos())));
+            return metrics.createStats(status, waiters.size(), config, clock);
         }
     }
 
-    /** Returns whether anyone holds or awaits a permit but the caller, who accounts for these numbers. */
-    public boolean hasOtherUsers(int ownPermitCount, int ownWaiterCount) {
-        int inFlight = provider.getStatus().inFlight();
-        synchronized (this) {
-            return inFlight + waiters.size() > ownPermitCount + ownWaiterCount;
+    /** Returns why starts are held for longer than their ordinary spacing, or null. */
+    public synchronized @Nullable Hold findHold() {
+        Hold hold = controller.findHold();
+        return hold == null ? providerHold : hold;
+    }
+
+    boolean precedesPause(long sequence) {
+        return controller.precedesPause(sequence);
+    }
+
+    @Nullable
+    Sample onStart(long weight, InputHistory history) {
+        metrics.onStart(history.callCount() > 0);
+        if (pacer == null) {
+            return null;
         }
+        synchronized (this) {
+            return pacer.getAlgorithm().onStart(clock.getNanos(), controller.getInFlight(), weight);
+        }
+    }
+
+    void releaseUnused(LimitPermit permit) {
+        synchronized (this) {
+            controller.onUnused(permit.sequence);
+            if (pacer != null) {
+                pacer.refund(permit.weight);
+            }
+        }
+        permit.providerPermit.release(AttemptReport.UNUSED);
+        if (hasWaiters) {
+            requestPermits(defaultStarter);
+        }
+    }
+
+    @Nullable
+    ThrottleDecision release(LimitPermit permit, @Nullable Sample sample, AttemptResult result, boolean primary) {
+        ThrottleDecision decision = null;
+        AttemptStatus status = result.getStatus(primary);
+        ThrottledException failure;
+        boolean rejectsWaiters;
+        long pauseNanos = 0;
+        synchronized (this) {
+            ThrottledException earlierFailure = controller.getFailure();
+            controller.onRelease(permit.sequence);
+            switch (result.attemptClass().kind()) {
+                case SUCCESS, PERMANENT -> controller.onAnswer(permit.sequence, permit.grantNanos);
+                case RETRYABLE, TIMED_OUT -> controller.onFailure(permit.sequence, result, primary);
+                case THROTTLED, UNAVAILABLE ->
+                    decision = primary ? controller.onThrottle(permit.sequence, result) : null;
+                case ABANDONED -> {}
+            }
+            controller.checkExcessiveDelay(result.policy());
+            failure = controller.getFailure() == earlierFailure ? null : controller.getFailure();
+            rejectsWaiters = failure != null || controller.hasConfirmedLongDelay();
+            if (decision != null) {
+                boolean concernsServer = failure == null && decision.history().concernsServer();
+                status = concernsServer ? status : AttemptStatus.IGNORED;
+                pauseNanos = concernsServer && remote
+                        ? Math.min(getPauseNanos(), OverloadController.MAX_RETRY_AFTER_NANOS)
+                        : 0;
+                decision = failure == null || forKey ? decision : decision.withLimitFailure(failure);
+                // Inputs that are throttled again may be the cause, so the next probe goes to one that never was.
+                if (result.history().throttles() != null && getPauseNanos() > 0 && controller.getInFlight() == 0) {
+                    waiters.promoteFirstUnthrottled();
+                }
+            }
+            if (primary) {
+                metrics.onEnd(result);
+            }
+            if (pacer != null && sample != null) {
+                // The controller slows an outage, which the algorithm would take for a lower capacity.
+                boolean inOutage = status == AttemptStatus.FAILED && controller.isOutage();
+                pacer.getAlgorithm()
+                        .onEnd(
+                                sample,
+                                inOutage ? AttemptStatus.IGNORED : status,
+                                clock.getNanos(),
+                                controller.getPauseEndNanos());
+            }
+        }
+        if (rejectsWaiters) {
+            rejectWaiters(waiter -> failure == null ? controller.findRejection(waiter.policy) : failure);
+        }
+        permit.providerPermit.release(result.createReport(status, pauseNanos, primary));
+        if (hasWaiters) {
+            requestPermits(defaultStarter);
+        }
+        if (result.error() != null || loggedHold != null) {
+            logHold();
+        }
+        return decision;
     }
 
     /** Closes the provider and returns true if nothing would be lost. */
     boolean tryEvict() {
         synchronized (this) {
-            if (hasWaiters || requesting) {
+            if (hasWaiters || requesting || controller.getInFlight() > 0 || getPauseNanos() > 0) {
                 return false;
             }
         }
@@ -283,47 +350,49 @@ public final class Limiter {
         return true;
     }
 
-    /** Inputs that are throttled again may be the cause, so the next probe goes to one that has never been throttled. */
-    private synchronized void promoteUnthrottledWaiter() {
-        PermitWaiter first = waiters.getFirst();
-        PermitWaiter candidate = first;
-        while (candidate != null && candidate.throttled) {
-            candidate = waiters.getNext(candidate);
+    // The policy, under the lock.
+
+    /** Returns how long the policy holds an attempt if {@code addedCount} more are in flight, or {@link Clock#NEVER}. */
+    private long getDelayNanos(int addedCount, RetryPolicy policy, boolean deadlocked) {
+        int inFlight = controller.getInFlight() + addedCount;
+        if (inFlight >= config.maxInFlight()) {
+            return Clock.NEVER;
         }
-        if (first != null && candidate != null) {
-            moveToFront(candidate, Math.min(first.rank | 1, DEADLOCK_RANK - 1));
+        if (pacer == null && controller.isHealthy()) {
+            return 0;
         }
+        // No permit is released before a deadlocked waiter starts, so it may exceed what was only learned.
+        long readyNanos = deadlocked ? controller.getPauseEndNanos() : controller.getReadyNanos(addedCount, policy);
+        if (pacer != null && !deadlocked) {
+            readyNanos = Math.max(readyNanos, pacer.getReadyNanos(inFlight));
+        }
+        return readyNanos == Clock.NEVER ? Clock.NEVER : Math.max(0, readyNanos - clock.getNanos());
     }
 
-    private void moveToFront(PermitWaiter waiter, long rank) {
-        waiters.remove(waiter);
-        waiter.rank = rank;
-        waiters.add(waiter, true);
+    private LimitPermit grant(Permit permit, long weight, RetryPolicy policy) {
+        if (pacer != null) {
+            pacer.onGrant(weight, clock.getNanos(), controller.getPauseEndNanos());
+        }
+        long sequence = controller.onGrant(policy);
+        long grantNanos = sequence % LATENCY_SAMPLE_INTERVAL == 1 ? clock.getNanos() : AttemptReport.UNKNOWN;
+        return new LimitPermit(this, permit, weight, sequence, grantNanos);
     }
 
-    private boolean tryPassToFirstWaiter(Permit permit) {
-        PermitWaiter first;
-        synchronized (this) {
-            first = waiters.getFirst();
-            if (first == null) {
-                return false;
-            }
-            waiters.remove(first);
-            onQueueChanged();
-        }
-        first.onGranted(permit, defaultStarter);
-        return true;
+    private long getPauseNanos() {
+        return controller.isHealthy() ? 0 : Math.max(0, controller.getPauseEndNanos() - clock.getNanos());
     }
 
-    private void releaseToProvider(Permit permit, AttemptReport report, int malformedHeaderCount) {
-        if (malformedHeaderCount > 0) {
-            metrics.malformedHeaderCount.addAndGet(malformedHeaderCount);
-        }
-        permit.release(report);
-        if (hasWaiters) {
-            requestPermits(defaultStarter);
-        }
+    private int getLearnedConcurrency() {
+        return pacer == null
+                ? Integer.MAX_VALUE
+                : Math.min(config.maxInFlight(), pacer.getAlgorithm().getConcurrencyLimit());
     }
+
+    private double getLearnedRatePerSecond() {
+        return pacer == null ? Double.POSITIVE_INFINITY : pacer.getAlgorithm().getRatePerNano() * NANOS_PER_SECOND;
+    }
+
+    // The waiters.
 
     /** Asks the provider until it grants too little, answers later, or nothing waits. */
     @SuppressWarnings("FutureReturnValueIgnored")
@@ -343,85 +412,130 @@ public final class Limiter {
                         failRequest(Stages.unwrap(error));
                     } else if (handleGrant(request, grant, handOff)) {
                         requestPermits(handOff);
+                    } else {
+                        announceDenial();
                     }
                 });
                 return;
             }
             if (!handleGrant(request, answer.resultNow(), starter)) {
-                return;
+                break;
             }
         }
+        announceDenial();
     }
 
+    /** Returns a request for the first waiters, as many as the policy allows now, or null. */
     private synchronized @Nullable PermitRequest beginRequest() {
-        PermitWaiter first = waiters.getFirst();
         stale = requesting;
-        if (requesting || first == null) {
+        if (requesting || !hasWaiters) {
             return null;
         }
-        int batchSize =
-                Math.clamp(2L * lastGrantSize, remote ? MIN_REMOTE_BATCH_SIZE : MIN_LOCAL_BATCH_SIZE, MAX_BATCH_SIZE);
-        List<Long> weights = new ArrayList<>(Math.min(batchSize, waiters.size()));
-        for (PermitWaiter waiter = first;
-                waiter != null && weights.size() < batchSize;
-                waiter = waiters.getNext(waiter)) {
+        PermitWaiter first = waiters.getFirst(1).getFirst();
+        long delayNanos = getDelayNanos(0, first.policy, waiters.isPromoted(first));
+        if (delayNanos > 0) {
+            block(delayNanos);
+            return null;
+        }
+        int batchSize = controller.isOutage() || (pacer != null && pacer.spacesStarts())
+                ? 1
+                : Math.clamp(2L * lastGrantSize, remote ? MIN_REMOTE_BATCH_SIZE : MIN_LOCAL_BATCH_SIZE, MAX_BATCH_SIZE);
+        List<Long> weights = new ArrayList<>();
+        for (PermitWaiter waiter : waiters.getFirst(batchSize)) {
+            if (waiter != first && getDelayNanos(weights.size(), waiter.policy, false) > 0) {
+                break;
+            }
             weights.add(waiter.weight);
         }
-        PermitRequest request = new PermitRequest(
-                weights, waiters.size(), first.rank == DEADLOCK_RANK, Integer.MAX_VALUE, Double.POSITIVE_INFINITY);
         requesting = true;
-        return request;
+        return new PermitRequest(
+                weights, waiters.size(), waiters.isPromoted(first), getLearnedConcurrency(), getLearnedRatePerSecond());
     }
 
-    /** Gives the permits to whoever is first now, and returns whether to ask again. */
+    /** Gives the permits to the waiters that are first now, and returns whether to ask again. */
     private boolean handleGrant(PermitRequest request, PermitGrant grant, Executor starter) {
         List<Permit> permits = grant.permits();
-        List<PermitWaiter> granted = new ArrayList<>(permits.size());
-        List<PermitWaiter> deferred = List.of();
+        List<LimitPermit> granted = new ArrayList<>(permits.size());
+        List<PermitWaiter> first;
         boolean again;
         synchronized (this) {
             requesting = false;
+            blocked = false;
+            providerHold = null;
             lastGrantSize = permits.size();
-            for (PermitWaiter waiter = waiters.getFirst();
-                    waiter != null
-                            && granted.size() < permits.size()
-                            && waiter.weight == request.weights().get(granted.size());
-                    waiter = waiters.getNext(waiter)) {
-                granted.add(waiter);
+            first = permits.isEmpty() ? List.of() : waiters.getFirst(permits.size());
+            for (PermitWaiter waiter : first) {
+                if (waiter.weight != request.weights().get(granted.size())
+                        || getDelayNanos(0, waiter.policy, waiters.isPromoted(waiter)) > 0) {
+                    break;
+                }
+                granted.add(grant(permits.get(granted.size()), waiter.weight, waiter.policy));
+                remove(waiter);
             }
-            blocked = permits.size() < request.weights().size();
-            again = stale || !blocked || granted.size() < permits.size();
-            removeWaiters(granted);
-            if (blocked) {
-                scheduleRetry(grant.retryDelayNanos());
-                deferred = remote ? markDeferred(request.weights().size() - permits.size()) : deferred;
+            boolean denied = permits.size() < request.weights().size();
+            again = stale || !denied || granted.size() < permits.size();
+            if (denied && hasWaiters) {
+                blockOnProvider(grant.retryDelayNanos());
             }
         }
         for (int index = permits.size() - 1; index >= granted.size(); index--) {
             permits.get(index).release(AttemptReport.UNUSED);
         }
         for (int index = 0; index < granted.size(); index++) {
-            granted.get(index).onGranted(permits.get(index), starter);
+            first.get(index).onGranted(granted.get(index), starter);
         }
-        deferred.forEach(waiter -> waiter.onDeferred(handOff));
         return again && hasWaiters;
     }
 
-    /** Returns the waiters that have yet to hear that the limit binds. Those behind a long run that has heard have too. */
-    private List<PermitWaiter> markDeferred(int deniedCount) {
-        List<PermitWaiter> deferred = new ArrayList<>();
-        int informedCount = 0;
-        for (PermitWaiter waiter = waiters.getFirst();
-                waiter != null && informedCount <= deniedCount;
-                waiter = waiters.getNext(waiter)) {
-            if (waiter.deferred) {
-                informedCount++;
-            } else {
-                waiter.deferred = true;
-                deferred.add(waiter);
+    private void blockOnProvider(long delayNanos) {
+        block(delayNanos);
+        if (delayNanos > MIN_HOLD_NANOS && delayNanos != PermitGrant.UNTIL_RELEASE) {
+            long nowNanos = clock.getNanos();
+            providerHold = new Hold("a rate, budget or quota is used up", clock, nowNanos, nowNanos + delayNanos, null);
+        }
+    }
+
+    private void block(long delayNanos) {
+        blocked = true;
+        watchForDeadlock();
+        if (delayNanos == Clock.NEVER) {
+            return;
+        }
+        if (retryTimer == null) {
+            retryTimer = new CoalescingTimer(dueNanos -> clock.scheduleAt(dueNanos, this::onRetryTimerExpired));
+        }
+        retryTimer.scheduleNoLaterThan(clock.getNanos() + Math.min(delayNanos, Clock.MAX_DURATION_NANOS));
+    }
+
+    /** Tells the waiters of a remote limit, and the log, if the first waiter has been denied. */
+    private void announceDenial() {
+        if (remote) {
+            List<PermitWaiter> deferred;
+            synchronized (this) {
+                deferred = blocked ? List.copyOf(undeferred) : List.of();
+                deferred.forEach(undeferred::remove);
+            }
+            deferred.forEach(waiter -> waiter.onDeferred(handOff));
+        }
+        if (providerHold != null) {
+            logHold();
+        }
+    }
+
+    private void logHold() {
+        Hold started = null;
+        Hold ended = null;
+        synchronized (this) {
+            Hold hold = findHold();
+            if (hold == null) {
+                ended = loggedHold;
+                loggedHold = null;
+            } else if (loggedHold == null && log.tryAcquire(hold)) {
+                started = hold;
+                loggedHold = hold;
             }
         }
-        return deferred;
+        PauseLog.logChange(started, ended);
     }
 
     private void failRequest(Throwable cause) {
@@ -429,16 +543,6 @@ public final class Limiter {
             requesting = false;
         }
         rejectWaiters(_ -> cause);
-    }
-
-    private void scheduleRetry(long delayNanos) {
-        if (delayNanos == PermitGrant.UNTIL_RELEASE) {
-            return;
-        }
-        if (retryTimer == null) {
-            retryTimer = new CoalescingTimer(dueNanos -> clock.scheduleAt(dueNanos, this::onRetryTimerExpired));
-        }
-        retryTimer.scheduleNoLaterThan(clock.getNanos() + Math.min(delayNanos, Clock.MAX_DURATION_NANOS));
     }
 
     private void onRetryTimerExpired() {
@@ -452,71 +556,60 @@ public final class Limiter {
     private void rejectWaiters(Function<PermitWaiter, @Nullable Throwable> getCause) {
         Map<PermitWaiter, Throwable> rejected = new LinkedHashMap<>();
         synchronized (this) {
-            for (PermitWaiter waiter : waiters.toList()) {
+            for (PermitWaiter waiter : waiters.getFirst(Integer.MAX_VALUE)) {
                 Throwable cause = getCause.apply(waiter);
                 if (cause != null) {
                     rejected.put(waiter, cause);
+                    remove(waiter);
                 }
             }
-            removeWaiters(rejected.keySet());
         }
         rejected.forEach((waiter, cause) -> clock.handOff(() -> waiter.onRejected(cause)));
     }
 
-    private void removeWaiters(Collection<PermitWaiter> removed) {
-        removed.forEach(waiters::remove);
+    private boolean remove(PermitWaiter waiter) {
+        boolean wasQueued = waiters.remove(waiter);
+        undeferred.remove(waiter);
         onQueueChanged();
+        return wasQueued;
     }
 
     private void onQueueChanged() {
-        int size = waiters.size();
-        metrics.onWaiterCountChanged(size, clock);
-        if (hasWaiters != (size > 0)) {
-            hasWaiters = size > 0;
+        metrics.onWaiterCountChanged(waiters.size(), clock);
+        hasWaiters = waiters.size() > 0;
+        if (hasWaiters) {
+            watchForDeadlock();
+            return;
         }
-        PermitWaiter sole = size == 1 ? waiters.getFirst() : null;
-        if (soleWaiter != sole) {
-            soleWaiter = sole;
+        blocked = false;
+        if (retryTimer != null) {
+            retryTimer.cancel();
+            providerHold = null;
         }
-        if (size == 0) {
-            blocked = false;
-            if (retryTimer != null) {
-                retryTimer.cancel();
-            }
-        } else if (blocked && waiters.hasNestedWaiters()) {
+    }
+
+    private void watchForDeadlock() {
+        if (blocked && !waiters.getNested().isEmpty()) {
             if (deadlockDetector == null) {
                 deadlockDetector = new DeadlockDetector(this, clock, this::resolveDeadlock);
             }
-            deadlockDetector.watch(metrics.attemptCount.get());
+            deadlockDetector.watch(metrics.getAttemptCount());
         }
     }
 
     /** Fails deadlocked waiters, or lets one exceed a limit that was only learned. */
     private void resolveDeadlock() {
-        int inFlight = provider.getStatus().inFlight();
         Set<PermitWaiter> rejected = new HashSet<>();
         synchronized (this) {
             List<PermitWaiter> deadlocked = Objects.requireNonNull(deadlockDetector)
-                    .findDeadlockedWaiters(waiters, metrics.attemptCount.get(), inFlight);
-            if (inFlight >= config.maxInFlight()) {
+                    .findDeadlockedWaiters(waiters.getNested(), metrics.getAttemptCount(), controller.getInFlight());
+            if (controller.getInFlight() >= config.maxInFlight()) {
                 rejected.addAll(deadlocked);
             } else if (!deadlocked.isEmpty()) {
-                moveToFront(deadlocked.getFirst(), DEADLOCK_RANK);
+                waiters.promote(deadlocked.getFirst());
             }
         }
         rejectWaiters(waiter -> rejected.contains(waiter) ? DeadlockDetector.createError() : null);
         requestPermits(handOff);
-    }
-
-    private IllegalArgumentException createOverweightError(long weight) {
-        return new IllegalArgumentException("a weight of " + weight + " can never fit the budget of " + maxWeight);
-    }
-
-    private static long getMaxWeight(LimitConfig config) {
-        long maxWeight = Long.MAX_VALUE;
-        for (RateConfig rate : config.rates()) {
-            maxWeight = rate.weighted() ? Math.min(maxWeight, rate.amount()) : maxWeight;
-        }
-        return maxWeight;
     }
 }

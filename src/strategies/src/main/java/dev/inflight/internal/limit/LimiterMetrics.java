@@ -1,17 +1,23 @@
 package dev.inflight.internal.limit;
 
+import dev.inflight.LimitStats;
 import dev.inflight.internal.concurrent.Clock;
+import dev.inflight.spi.LimitConfig;
+import dev.inflight.spi.ProviderStatus;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** A limiter's counters. The limiter's lock guards the waiting time, and any thread may update the rest. */
+/** A limiter's counters. The limiter's lock guards all but those of the starts. */
 final class LimiterMetrics {
     private static final double NANOS_PER_SECOND = 1e9;
     private static final int WAITER_COUNT_TOLERANCE_DIVISOR = 50;
 
-    final AtomicLong attemptCount = new AtomicLong();
-    final AtomicLong retryCount = new AtomicLong();
-    final AtomicLong malformedHeaderCount = new AtomicLong();
+    private final AtomicLong attemptCount = new AtomicLong();
+    private final AtomicLong retryCount = new AtomicLong();
+    private long throttleCount;
+    private long malformedHeaderCount;
 
     // The integral of the number of waiters over time, which would overflow a long.
     private double waitNanos;
@@ -26,9 +32,40 @@ final class LimiterMetrics {
         }
     }
 
-    Duration getWaitTime(Clock clock) {
+    void onStart(boolean retry) {
+        attemptCount.incrementAndGet();
+        if (retry) {
+            retryCount.incrementAndGet();
+        }
+    }
+
+    void onEnd(AttemptResult result) {
+        throttleCount += result.attemptClass().isThrottled() ? 1 : 0;
+        malformedHeaderCount += result.scope() == null ? 0 : result.scope().getMalformedHeaderCount();
+    }
+
+    long getAttemptCount() {
+        return attemptCount.get();
+    }
+
+    LimitStats createStats(ProviderStatus status, int waiterCount, LimitConfig config, Clock clock) {
         accumulateWaitTime(clock.getNanos());
-        return Duration.ofSeconds((long) (waitNanos / NANOS_PER_SECOND), (long) (waitNanos % NANOS_PER_SECOND));
+        return new LimitStats(
+                status.inFlight(),
+                waiterCount,
+                attemptCount.get(),
+                retryCount.get(),
+                throttleCount,
+                malformedHeaderCount,
+                Duration.ofSeconds((long) (waitNanos / NANOS_PER_SECOND), (long) (waitNanos % NANOS_PER_SECOND)),
+                status.concurrencyLimit(),
+                config.rates().stream()
+                        .filter(rate -> !rate.weighted())
+                        .mapToDouble(rate -> rate.amount() * NANOS_PER_SECOND / rate.periodNanos())
+                        .reduce(status.learnedRatePerSecond(), Math::min),
+                status.pauseNanos() == 0
+                        ? Optional.empty()
+                        : Optional.of(Instant.now().plusNanos(status.pauseNanos())));
     }
 
     private void accumulateWaitTime(long nowNanos) {

@@ -18,8 +18,14 @@ public record LimiterSettings(
         Clock clock,
         boolean startsInline,
         @Nullable LimitStore store,
-        String name) {
+        String name,
+        PauseLog log) {
     private static final LimitConfig UNLIMITED = new LimitConfig(Integer.MAX_VALUE, List.of(), false);
+
+    public LimiterSettings(
+            LimitConfig config, Clock clock, boolean startsInline, @Nullable LimitStore store, String name) {
+        this(config, clock, startsInline, store, name, new PauseLog());
+    }
 
     /** Returns the settings of a limiter that only backs off, for a job or a key that has no other. */
     public static LimiterSettings forBackoffOnly(Clock clock) {
@@ -29,6 +35,6 @@ public record LimiterSettings(
     PermitProvider createProvider(@Nullable String key, Runnable onAvailable) {
         return store == null
                 ? new LocalPermitProvider(config, clock)
-                : new StoreBackedProvider(config, clock, store.createProvider(name, key, config, onAvailable));
+                : store.createProvider(name, key, config, onAvailable);
     }
 }

@@ -1,44 +1,49 @@
 package dev.inflight.internal.limit;
 
-import dev.inflight.spi.Permit;
+import dev.inflight.RetryPolicy;
+import dev.inflight.internal.operation.AttemptScope;
+import java.util.List;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One pending acquisition. Unless it is cancelled, the limiter ends each wait with one call of {@link #onGranted} or
- * {@link #onRejected}, under no lock. The limiter's lock guards the package-private fields.
+ * One pending acquisition. Unless it is cancelled, the limiter ends the wait with one call of {@link #onGranted} or {@link
+ * #onRejected}, under no lock.
  */
 public abstract class PermitWaiter {
     final long weight;
+    final RetryPolicy policy;
+    /** A higher rank is served first: by priority, and then a throttled input before others. */
+    final long rank;
+
+    final boolean throttled;
     /** The attempt inside whose operation it was created. */
-    final @Nullable AttemptScope parentScope;
+    private final @Nullable AttemptScope parentScope;
 
-    long rank;
-    boolean queued;
-    boolean throttled;
-    boolean deferred;
-    boolean nested;
-
-    @Nullable
-    PermitWaiter previous;
-
-    @Nullable
-    PermitWaiter next;
-
-    protected PermitWaiter(long weight, @Nullable AttemptScope parentScope) {
+    protected PermitWaiter(
+            long weight, int priority, RetryPolicy policy, InputHistory history, @Nullable AttemptScope parentScope) {
         this.weight = weight;
+        this.policy = policy;
         this.parentScope = parentScope;
+        throttled = history.throttles() != null;
+        rank = 2L * priority
+                + (history.throttles() != null && history.throttles().queuesFirst() ? 1 : 0);
     }
 
     /** Takes the permit. It must run user code only in a task of {@code starter}, which may reject the task. */
-    protected abstract void onGranted(Permit permit, Executor starter);
+    protected abstract void onGranted(LimitPermit permit, Executor starter);
 
     /** Learns that it gets no permit: of an {@link IllegalArgumentException} for its weight, or of the limit's failure. */
     protected abstract void onRejected(Throwable cause);
 
-    /** Learns that a store has answered and it must go on waiting. It must run no user code here either. */
+    /** Learns that a store has no permit for it yet. It must run no user code here either. */
     protected void onDeferred(Executor starter) {}
 
     /** Returns whether anything depends on its result. */
     protected abstract boolean isAwaited();
+
+    /** Returns the enclosing attempts that hold a permit of {@code limiter}. */
+    final List<AttemptScope> findHolders(Object limiter) {
+        return parentScope == null ? List.of() : parentScope.findHolders(limiter);
+    }
 }

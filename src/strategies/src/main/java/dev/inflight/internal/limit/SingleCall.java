@@ -1,27 +1,30 @@
 package dev.inflight.internal.limit;
 
 import dev.inflight.RetryPolicy;
+import dev.inflight.internal.concurrent.CallerContext;
 import dev.inflight.internal.concurrent.CancellableTaskFuture;
 import dev.inflight.internal.concurrent.Clock;
 import dev.inflight.internal.concurrent.CrashGuard;
+import dev.inflight.internal.concurrent.OpenResult;
 import dev.inflight.internal.concurrent.Stages;
 import dev.inflight.internal.concurrent.TaskFutures;
 import dev.inflight.internal.concurrent.Trampoline;
-import dev.inflight.spi.AttemptReport;
-import dev.inflight.spi.Permit;
+import dev.inflight.internal.operation.AttemptClass;
+import dev.inflight.internal.operation.AttemptScope;
+import dev.inflight.internal.operation.ClassifiedException;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
-import java.util.concurrent.TimeoutException;
-import java.util.function.BiConsumer;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One {@code SharedLimit.call}. It is its own waiter, task and callback, which makes it far cheaper than a job.
+ * One {@code SharedLimit.call}, and its future. It needs no event loop, which makes it far cheaper than a job.
  *
  * <p>It is queued, handed off, in flight or delayed after throttling, and one thread at a time moves it on. Any thread
  * may set {@code abandoned}. That thread then looks for the state to undo, and the moving thread reads the flag after
@@ -29,218 +32,269 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <R> the type of the result
  */
-public final class SingleCall<R extends @Nullable Object> extends PermitWaiter
-        implements Runnable, BiConsumer<@Nullable R, @Nullable Throwable>, AttemptScope.Source {
+@SuppressWarnings("FutureReturnValueIgnored")
+public final class SingleCall<R extends @Nullable Object> extends CancellableTaskFuture<R> {
+    /** What a view of a limit says about its calls. {@code maxWaitNanos} is {@link Clock#NEVER} for no bound. */
+    public record Options(int priority, long maxWaitNanos) {
+        public static final Options DEFAULT = new Options(0, Clock.NEVER);
+    }
+
     private final Limiter limiter;
-    private final int priority;
-    private final Supplier<? extends CompletionStage<? extends R>> operation;
-    private final CallFuture<R> future = new CallFuture<>(this);
+    private final Options options;
+    private final long weight;
+    private final @Nullable AttemptScope parentScope = AttemptScope.getCurrent();
+    private final CallerContext context = CallerContext.capture(null);
+    /** Cleared at the end, so that a future that is kept does not keep the operation. */
+    private @Nullable Supplier<? extends CompletionStage<? extends R>> operation;
+
+    private InputHistory history = InputHistory.EMPTY;
+    private @Nullable Throwable lastThrottle;
+    private long remainingWaitNanos;
 
     private volatile boolean abandoned;
-    private boolean timedOut;
-    private @Nullable Permit permit;
-    /** Published by the compare-and-set that registers the callback. */
-    private @Nullable CompletionStage<?> stage;
-
-    private @Nullable AttemptScope scope;
-    private @Nullable ThrottleDecision lastThrottle;
+    private volatile @Nullable Waiter waiter;
+    private volatile @Nullable CompletionStage<?> stage;
     private volatile @Nullable Future<?> delayTask;
 
     private SingleCall(
-            Limiter limiter, int priority, long weight, Supplier<? extends CompletionStage<? extends R>> operation) {
-        super(weight, AttemptScope.getCurrent());
+            Limiter limiter, Options options, long weight, Supplier<? extends CompletionStage<? extends R>> operation) {
         this.limiter = limiter;
-        this.priority = priority;
+        this.options = options;
+        this.weight = weight;
         this.operation = Objects.requireNonNull(operation, "operation");
+        remainingWaitNanos = options.maxWaitNanos();
     }
 
     public static <R extends @Nullable Object> CompletableFuture<R> submit(
-            Limiter limiter, int priority, long weight, Supplier<? extends CompletionStage<? extends R>> operation) {
-        SingleCall<R> call = new SingleCall<R>(limiter, priority, weight, operation);
+            Limiter limiter, Options options, long weight, Supplier<? extends CompletionStage<? extends R>> operation) {
+        SingleCall<R> call = new SingleCall<R>(limiter, options, weight, operation);
         call.acquirePermit(false);
-        return call.future;
+        return call;
     }
 
     private void acquirePermit(boolean atFront) {
-        try {
-            limiter.checkWeight(weight);
-        } catch (IllegalArgumentException e) {
-            onRejected(e);
+        IllegalArgumentException weightError = limiter.findWeightError(weight);
+        if (weightError != null) {
+            finish(null, weightError, true);
             return;
         }
         if (!limiter.hasWaiters()) {
             CrashGuard.probeStack();
-            permit = limiter.tryAcquire(weight);
+            LimitPermit permit = limiter.tryAcquire(weight, RetryPolicy.DEFAULT);
             if (permit != null) {
-                run();
+                start(permit);
                 return;
             }
         }
-        limiter.enqueue(this, priority, lastThrottle, atFront);
+        Waiter queued = new Waiter();
+        waiter = queued;
+        limiter.enqueue(queued, atFront);
+        queued.boundWait();
         if (abandoned) {
             stopWork();
         }
     }
 
-    @Override
-    protected void onGranted(Permit granted, Executor starter) {
-        permit = granted;
-        try {
-            starter.execute(this);
-        } catch (Throwable e) {
-            Trampoline.runNested(() -> {
-                limiter.release(takePermit(), AttemptResult.UNUSED);
-                onRejected(e);
-            });
-        }
-    }
-
-    @Override
-    protected void onRejected(Throwable cause) {
-        complete(null, cause, true);
-    }
-
-    @Override
-    protected boolean isAwaited() {
-        return future.getNumberOfDependents() > 0;
-    }
-
-    @Override
-    public AttemptScope getScope() {
-        if (scope == null) {
-            scope = new AttemptScope(parentScope, limiter, null, null, limiter.getClock());
-        }
-        return scope;
-    }
-
-    /** Starts the attempt for which it has a permit. */
-    @Override
-    @SuppressWarnings({"FutureReturnValueIgnored", "unchecked"}) // The stage is the operation's, or a failed one.
-    public void run() {
-        Permit granted = Objects.requireNonNull(permit);
-        if (abandoned || future.isDone()) {
-            limiter.release(takePermit(), AttemptResult.UNUSED);
-            onRejected(new CancellationException());
-            return;
-        }
-        if (granted.isRevoked()) {
-            limiter.release(takePermit(), AttemptResult.UNUSED);
+    private void start(LimitPermit permit) {
+        var supplier = operation;
+        if (abandoned || isDone() || supplier == null) {
+            permit.releaseUnused();
+            finish(null, new CancellationException(), true);
+        } else if (permit.isRevoked()) {
+            permit.releaseUnused();
             acquirePermit(true);
-            return;
+        } else if (context.isCurrent()) {
+            callOperation(supplier, permit);
+        } else {
+            context.run(() -> callOperation(supplier, permit));
         }
-        CompletionStage<? extends R> started =
-                (CompletionStage<? extends R>) AttemptScope.callOperation(this, Supplier::get, operation);
+    }
+
+    @SuppressWarnings("unchecked") // The stage is the operation's, or a failed one.
+    private void callOperation(Supplier<? extends CompletionStage<? extends R>> supplier, LimitPermit permit) {
+        AttemptScope scope = new AttemptScope(parentScope, limiter, null, context, limiter.getClock());
+        var started = (CompletionStage<? extends R>) scope.callOperation(Supplier::get, supplier);
         stage = started;
         try {
-            limiter.markStarted(granted, lastThrottle != null);
-            started.whenComplete(this);
+            permit.markStarted(history);
+            started.whenComplete((value, error) -> onStageCompleted(permit, scope, value, error));
         } catch (Throwable e) {
-            accept(null, e);
+            onStageCompleted(permit, scope, null, e);
         }
         if (abandoned) {
             Stages.cancel(started);
         }
     }
 
-    /** Handles the completion of the operation's stage. */
-    @Override
-    @SuppressWarnings("FutureReturnValueIgnored")
-    public void accept(@Nullable R value, @Nullable Throwable error) {
+    private void onStageCompleted(
+            LimitPermit permit, AttemptScope scope, @Nullable R value, @Nullable Throwable error) {
         try {
-            CompletableFuture<?> termination = TaskFutures.getPendingTermination(stage);
-            if (termination == null || AttemptResult.findThrottle(error) != null) {
-                finishAttempt(value, error);
+            AttemptClass attemptClass = AttemptClass.classify(error);
+            // The caller's deadline includes its time in our queue, so it is no evidence about the server.
+            attemptClass =
+                    abandoned && error != null && !attemptClass.isThrottled() ? AttemptClass.ABANDONED : attemptClass;
+            Throwable cause = error == null ? null : Stages.unwrap(error);
+            AttemptResult result = new AttemptResult(attemptClass, cause, scope, RetryPolicy.DEFAULT, history, null, 0);
+            // An enclosing job must not retry what a classifier has called permanent.
+            Throwable failure = parentScope != null && error instanceof ClassifiedException ? error : cause;
+            CompletableFuture<?> termination =
+                    attemptClass.isThrottled() ? null : TaskFutures.getPendingTermination(stage);
+            if (termination != null) {
+                termination.whenComplete((_, _) -> {
+                    release(permit, result);
+                    TaskFutures.markTerminated(this);
+                });
+                finish(value, failure, false);
                 return;
             }
-            Permit held = takePermit();
-            AttemptResult result = createResult(error == null ? new CancellationException() : error);
-            termination.whenComplete((_, _) -> {
-                limiter.release(held, result);
-                TaskFutures.markTerminated(future);
-            });
-            complete(value, error, false);
+            stage = null;
+            ThrottleDecision decision = release(permit, result);
+            if (decision == null || abandoned) {
+                finish(value, failure, true);
+            } else if (decision.inputFailure() != null) {
+                finish(null, decision.inputFailure(), true);
+            } else {
+                repeat(decision, result);
+            }
         } catch (Throwable e) {
             CrashGuard.releaseMemory();
-            CrashGuard.failAndCleanUp(future, e, this::releaseAfterCrash);
+            CrashGuard.failAndCleanUp(this, e, () -> {
+                permit.releaseUnused();
+                TaskFutures.markTerminated(this);
+            });
         }
     }
 
-    private void releaseAfterCrash() {
-        if (permit != null) {
-            limiter.release(takePermit(), createResult(new CancellationException()));
-        }
-        TaskFutures.markTerminated(future);
+    private static @Nullable ThrottleDecision release(LimitPermit permit, AttemptResult result) {
+        Objects.requireNonNull(result.scope()).markReleased();
+        return permit.release(result, true);
     }
 
-    private void finishAttempt(@Nullable R value, @Nullable Throwable error) {
-        AttemptResult result = createResult(error);
-        if (result.throttle() == null) {
-            limiter.release(takePermit(), result);
-            complete(value, error, true);
-            return;
-        }
-        ThrottleDecision decision =
-                limiter.releaseThrottled(takePermit(), result, lastThrottle, false, RetryPolicy.DEFAULT);
-        lastThrottle = decision;
-        stage = null;
-        scope = null;
-        if (decision.terminalError() != null || abandoned) {
-            complete(null, decision.terminalError() == null ? error : decision.terminalError(), true);
-        } else if (decision.retryDelayNanos() == 0) {
+    private void repeat(ThrottleDecision decision, AttemptResult result) {
+        history = history.withThrottle(decision);
+        lastThrottle = result.error();
+        long delayNanos = decision.retryDelayNanos();
+        if (Math.max(delayNanos, result.attemptClass().delayNanos()) > remainingWaitNanos) {
+            reject();
+        } else if (delayNanos == 0) {
             acquirePermit(false);
         } else {
+            remainingWaitNanos -= delayNanos;
             Clock clock = limiter.getClock();
-            delayTask =
-                    clock.scheduleUserTaskAt(clock.getNanos() + decision.retryDelayNanos(), () -> acquirePermit(false));
+            delayTask = clock.scheduleUserTaskAt(clock.getNanos() + delayNanos, () -> acquirePermit(false));
         }
     }
 
-    private AttemptResult createResult(@Nullable Throwable error) {
-        boolean cancelledByTimeout = error != null && abandoned && timedOut;
-        return AttemptResult.of(cancelledByTimeout ? new TimeoutException() : error, AttemptReport.UNKNOWN, scope);
+    private void reject() {
+        String message = "no permit within the maxWait of " + Duration.ofNanos(options.maxWaitNanos());
+        finish(null, new RejectedExecutionException(message, lastThrottle), true);
     }
 
-    private Permit takePermit() {
-        Permit held = Objects.requireNonNull(permit);
-        permit = null;
-        return held;
-    }
-
-    private void complete(@Nullable R value, @Nullable Throwable error, boolean terminated) {
-        future.call = null;
+    private void finish(@Nullable R value, @Nullable Throwable error, boolean terminated) {
+        operation = null;
         if (!abandoned) {
-            TaskFutures.<R>complete(future, value, error == null ? null : Stages.unwrap(error), terminated);
+            TaskFutures.<R>complete(this, value, error, terminated);
         } else if (terminated) {
-            TaskFutures.markTerminated(future);
+            TaskFutures.markTerminated(this);
         }
+    }
+
+    @Override
+    protected @Nullable CompletableFuture<?> getPendingTermination() {
+        CompletableFuture<?> own = super.getPendingTermination();
+        return own != null && !abandoned && TaskFutures.getPendingTermination(stage) instanceof OpenResult open
+                ? open
+                : own;
+    }
+
+    @Override
+    protected void onAbandoned(@Nullable Throwable cause) {
+        abandoned = true;
+        stopWork();
     }
 
     private void stopWork() {
+        Waiter queued = waiter;
         Future<?> delay = delayTask;
         CompletionStage<?> running = stage;
-        if (limiter.cancel(this) || (delay != null && running == null && delay.cancel(false))) {
-            TaskFutures.markTerminated(future);
+        if ((queued != null && queued.leaveQueue()) || (delay != null && running == null && delay.cancel(false))) {
+            TaskFutures.markTerminated(this);
         } else if (running != null) {
             Stages.cancel(running);
         }
     }
 
-    private static final class CallFuture<R extends @Nullable Object> extends CancellableTaskFuture<R> {
-        /** Cleared at the end, so that a future that is kept does not keep the operation. */
-        private @Nullable SingleCall<R> call;
+    private final class Waiter extends PermitWaiter {
+        private final long deadlineNanos = options.maxWaitNanos() == Clock.NEVER
+                ? Clock.NEVER
+                : limiter.getClock().getNanos() + remainingWaitNanos;
+        private volatile boolean ended;
+        private volatile @Nullable Future<?> timeoutTask;
 
-        CallFuture(SingleCall<R> call) {
-            this.call = call;
+        Waiter() {
+            super(SingleCall.this.weight, options.priority(), RetryPolicy.DEFAULT, history, parentScope);
+        }
+
+        /** Comes after it has been queued. */
+        void boundWait() {
+            if (deadlineNanos == Clock.NEVER || ended) {
+                return;
+            }
+            if (deadlineNanos <= limiter.getClock().getNanos()) {
+                expire();
+                return;
+            }
+            timeoutTask = limiter.getClock().scheduleUserTaskAt(deadlineNanos, this::expire);
+        }
+
+        boolean leaveQueue() {
+            markEnded();
+            return limiter.cancel(this);
         }
 
         @Override
-        protected void onAbandoned(@Nullable Throwable cause) {
-            SingleCall<R> running = call;
-            if (running != null) {
-                running.timedOut = cause instanceof TimeoutException;
-                running.abandoned = true;
-                running.stopWork();
+        protected void onGranted(LimitPermit permit, Executor starter) {
+            markEnded();
+            if (deadlineNanos != Clock.NEVER) {
+                deductWait(deadlineNanos);
+            }
+            try {
+                starter.execute(() -> start(permit));
+            } catch (Throwable e) {
+                Trampoline.runNested(() -> {
+                    permit.releaseUnused();
+                    onRejected(e);
+                });
             }
         }
+
+        @Override
+        protected void onRejected(Throwable cause) {
+            markEnded();
+            finish(null, cause, true);
+        }
+
+        @Override
+        protected boolean isAwaited() {
+            return getNumberOfDependents() > 0;
+        }
+
+        private void expire() {
+            if (limiter.cancel(this)) {
+                reject();
+            }
+        }
+
+        private void markEnded() {
+            ended = true;
+            Future<?> task = timeoutTask;
+            if (task != null) {
+                task.cancel(false);
+            }
+        }
+    }
+
+    private void deductWait(long deadlineNanos) {
+        remainingWaitNanos = Math.max(0, deadlineNanos - limiter.getClock().getNanos());
     }
 }

@@ -4,25 +4,18 @@ import dev.inflight.ThrottledException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What becomes of a throttled input, and the history that the next decision on it needs.
+ * What becomes of a throttled input.
  *
- * @param retryDelayNanos how long the input waits before it queues again
- * @param terminalError what the input fails with, or null if it is tried again
- * @param limitFailed whether every waiter of the limit fails too
- * @param inputSpecific whether the input is the cause, so that nothing else backs off
- * @param goesFirst whether it queues ahead of inputs that have not been throttled
- * @param blameCount how many of the input's throttles are attributed to it
- * @param passedOverCount how many of them came after others had been served since the one before
- * @param classifier whose counters the last two components are
+ * @param retryDelayNanos how long it waits before it queues again
+ * @param inputFailure what it fails with, or null if it runs again
+ * @param limitFailure set if the library has given up on the server of the whole job
  */
 public record ThrottleDecision(
         long retryDelayNanos,
-        @Nullable ThrottledException terminalError,
-        boolean limitFailed,
-        boolean inputSpecific,
-        boolean goesFirst,
-        int blameCount,
-        int passedOverCount,
-        Object classifier,
-        long servedCount,
-        long throttleCount) {}
+        @Nullable Throwable inputFailure,
+        @Nullable ThrottledException limitFailure,
+        ThrottleHistory history) {
+    ThrottleDecision withLimitFailure(ThrottledException failure) {
+        return new ThrottleDecision(retryDelayNanos, inputFailure, failure, history);
+    }
+}

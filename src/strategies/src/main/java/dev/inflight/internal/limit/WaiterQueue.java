@@ -1,117 +1,91 @@
 package dev.inflight.internal.limit;
 
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.NavigableMap;
+import java.util.SequencedSet;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Waiters by falling rank, and in order of arrival within a rank. The limiter's lock guards it. */
+@SuppressWarnings("ReferenceEquality") // Waiters have identity.
 final class WaiterQueue {
-    private static final class Level {
-        private final long rank;
-        private @Nullable PermitWaiter first;
-        private @Nullable PermitWaiter last;
+    private final NavigableMap<Long, SequencedSet<PermitWaiter>> waitersByRank = new TreeMap<>();
+    /** The waiters inside an attempt that holds a permit of the same limiter. */
+    private final Set<PermitWaiter> nested = new LinkedHashSet<>();
+    /** A waiter that goes before all others, because it is deadlocked or must probe the server. */
+    private @Nullable PermitWaiter promoted;
 
-        Level(long rank) {
-            this.rank = rank;
-        }
-    }
-
-    /** The highest rank that has waiters. It is not in the map, which most limits therefore never create. */
-    private @Nullable Level top;
-
-    private @Nullable NavigableMap<Long, Level> lowerLevels;
     private int size;
-    private int nestedCount;
 
     int size() {
         return size;
     }
 
-    boolean hasNestedWaiters() {
-        return nestedCount > 0;
+    Set<PermitWaiter> getNested() {
+        return nested;
     }
 
-    @Nullable
-    PermitWaiter getFirst() {
-        return top == null ? null : top.first;
+    boolean isPromoted(PermitWaiter waiter) {
+        return waiter == promoted;
     }
 
-    /** Returns the waiter after this one, in the order of service. */
-    @Nullable
-    PermitWaiter getNext(PermitWaiter waiter) {
-        if (waiter.next != null || lowerLevels == null) {
-            return waiter.next;
+    void promote(PermitWaiter waiter) {
+        promoted = waiter;
+    }
+
+    void promoteFirstUnthrottled() {
+        promoted = waitersByRank.values().stream()
+                .flatMap(Set::stream)
+                .filter(waiter -> !waiter.throttled)
+                .findFirst()
+                .orElse(promoted);
+    }
+
+    /** Returns up to {@code maxCount} waiters in the order of service. */
+    List<PermitWaiter> getFirst(int maxCount) {
+        if (promoted != null && maxCount < Integer.MAX_VALUE) {
+            return List.of(promoted);
         }
-        Map.Entry<Long, Level> lower = lowerLevels.lowerEntry(waiter.rank);
-        return lower == null ? null : lower.getValue().first;
-    }
-
-    List<PermitWaiter> toList() {
-        List<PermitWaiter> all = new ArrayList<>(size);
-        for (PermitWaiter waiter = getFirst(); waiter != null; waiter = getNext(waiter)) {
-            all.add(waiter);
+        List<PermitWaiter> first = new ArrayList<>(Math.min(size, maxCount));
+        for (Set<PermitWaiter> waiters : waitersByRank.values()) {
+            for (PermitWaiter waiter : waiters) {
+                first.add(waiter);
+                if (first.size() == maxCount) {
+                    return first;
+                }
+            }
         }
-        return all;
+        return first;
     }
 
-    void add(PermitWaiter waiter, boolean atFront) {
-        Level level = getOrCreateLevel(waiter.rank);
-        waiter.previous = atFront ? null : level.last;
-        waiter.next = atFront ? level.first : null;
-        link(level, waiter.previous, waiter);
-        link(level, waiter, waiter.next);
-        waiter.queued = true;
+    void add(PermitWaiter waiter, boolean atFront, boolean isNested) {
+        SequencedSet<PermitWaiter> waiters = waitersByRank.computeIfAbsent(-waiter.rank, _ -> new LinkedHashSet<>());
+        if (atFront) {
+            waiters.addFirst(waiter);
+        } else {
+            waiters.add(waiter);
+        }
+        if (isNested) {
+            nested.add(waiter);
+        }
         size++;
-        nestedCount += waiter.nested ? 1 : 0;
     }
 
-    void remove(PermitWaiter waiter) {
-        Level level = getOrCreateLevel(waiter.rank);
-        link(level, waiter.previous, waiter.next);
-        waiter.previous = null;
-        waiter.next = null;
-        waiter.queued = false;
+    /** Returns whether the waiter was queued. */
+    boolean remove(PermitWaiter waiter) {
+        Set<PermitWaiter> waiters = waitersByRank.get(-waiter.rank);
+        if (waiters == null || !waiters.remove(waiter)) {
+            return false;
+        }
+        if (waiters.isEmpty() && waitersByRank.size() > 1) {
+            waitersByRank.remove(-waiter.rank);
+        }
+        nested.remove(waiter);
+        promoted = promoted == waiter ? null : promoted;
         size--;
-        nestedCount -= waiter.nested ? 1 : 0;
-        if (level.first == null && level == top) {
-            Map.Entry<Long, Level> highest = lowerLevels == null ? null : lowerLevels.pollLastEntry();
-            top = highest == null ? null : highest.getValue();
-        } else if (level.first == null) {
-            getLowerLevels().remove(level.rank);
-        }
-    }
-
-    private static void link(Level level, @Nullable PermitWaiter before, @Nullable PermitWaiter after) {
-        if (before == null) {
-            level.first = after;
-        } else {
-            before.next = after;
-        }
-        if (after == null) {
-            level.last = before;
-        } else {
-            after.previous = before;
-        }
-    }
-
-    private Level getOrCreateLevel(long rank) {
-        if (top != null && rank <= top.rank) {
-            return rank == top.rank ? top : getLowerLevels().computeIfAbsent(rank, Level::new);
-        }
-        if (top != null) {
-            getLowerLevels().put(top.rank, top);
-        }
-        top = new Level(rank);
-        return top;
-    }
-
-    private NavigableMap<Long, Level> getLowerLevels() {
-        if (lowerLevels == null) {
-            lowerLevels = new TreeMap<>();
-        }
-        return lowerLevels;
+        return true;
     }
 }

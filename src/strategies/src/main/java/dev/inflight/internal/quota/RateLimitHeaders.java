@@ -28,7 +28,8 @@ import org.jspecify.annotations.Nullable;
 public final class RateLimitHeaders {
     private static final List<String> OPENAI_QUOTAS = List.of("requests", "tokens", "project-tokens");
     private static final List<String> ANTHROPIC_QUOTAS = List.of("requests", "tokens", "input-tokens", "output-tokens");
-    private static final Set<String> OTHER_HEADERS = Set.of("retry-after", "retry-after-ms", "date", "age");
+    private static final Set<String> OTHER_HEADERS =
+            Set.of("retry-after", "retry-after-ms", "date", "age", "x-should-retry");
 
     private static final Pattern DICTIONARY_MEMBER = Pattern.compile("\\G(limit|remaining|reset)=([^, ]*+) *+,? *+");
     private static final Map<String, String> RENAMED_IETF_PARAMETERS = Map.of("r", "a", "t", "w");
@@ -56,8 +57,14 @@ public final class RateLimitHeaders {
         return malformedNames.size();
     }
 
-    public boolean isQuotaExhausted() {
-        return quotas.stream().anyMatch(quota -> quota.remaining() == 0);
+    /** Returns whether a quota can be why the call was rejected. A quota of one is used up by any call, a denied one too. */
+    public boolean explainsRejection() {
+        return retryAfter != null || quotas.stream().anyMatch(quota -> quota.remaining() == 0 && quota.limit() != 1);
+    }
+
+    /** Returns the value of {@code x-should-retry}, or an empty string. */
+    public String getShouldRetry() {
+        return valuesByName.getOrDefault("x-should-retry", "");
     }
 
     /** Returns the delay that the server named, else the time until every exhausted fixed window has been reset. */

@@ -2,6 +2,7 @@ package dev.inflight.internal.limit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.inflight.RetryPolicy;
 import dev.inflight.internal.concurrent.Clock;
 import dev.inflight.spi.LimitConfig;
 import dev.inflight.spi.Permit;
@@ -34,7 +35,8 @@ class LimiterTest {
                     false,
                     this::createProvider,
                     "api"),
-            null);
+            null,
+            0);
 
     @Test
     void oneRequestIsOutstandingAndTheNextCoversAllWhoCameMeanwhile() {
@@ -119,9 +121,9 @@ class LimiterTest {
     }
 
     private PermitWaiter enqueue(String name, long weight, int priority) {
-        PermitWaiter waiter = new PermitWaiter(weight, null) {
+        PermitWaiter waiter = new PermitWaiter(weight, priority, RetryPolicy.DEFAULT, InputHistory.EMPTY, null) {
             @Override
-            protected void onGranted(Permit permit, Executor starter) {
+            protected void onGranted(LimitPermit permit, Executor starter) {
                 record(name + " granted");
             }
 
@@ -135,7 +137,7 @@ class LimiterTest {
                 return true;
             }
         };
-        limiter.enqueue(waiter, priority, null, false);
+        limiter.enqueue(waiter, false);
         return waiter;
     }
 

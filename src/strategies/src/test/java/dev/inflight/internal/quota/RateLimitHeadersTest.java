@@ -147,7 +147,7 @@ class RateLimitHeadersTest {
         Map<String, String> headers = new HashMap<>(example.headers());
         headers.put("RateLimit", "default;r=0;t=1800");
         headers.put("Age", "0");
-        assertThat(new RateLimitHeaders(headers).isQuotaExhausted()).isTrue();
+        assertThat(new RateLimitHeaders(headers).explainsRejection()).isTrue();
 
         headers.put("Age", "1");
         assertThat(new RateLimitHeaders(headers).getQuotas()).isEmpty();

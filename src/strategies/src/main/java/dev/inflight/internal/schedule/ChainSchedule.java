@@ -1,0 +1,75 @@
+package dev.inflight.internal.schedule;
+
+import dev.inflight.internal.source.InputSource;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/** Lanes that each prefetch their next input as they start the current one. */
+public final class ChainSchedule extends Schedule {
+    private record IndexedInput(long index, @Nullable Object input) {}
+
+    private final int maxLaneCount;
+    /** Prefetched inputs whose lane is free. */
+    private final Queue<IndexedInput> ready = new ArrayDeque<>();
+    /** Each lane's prefetched input, by the index of the input that it waits for. */
+    private final Map<Long, IndexedInput> successors = new HashMap<>();
+
+    private int laneCount;
+    private long lastIndex;
+
+    public ChainSchedule(InputSource source, int maxLaneCount) {
+        super(source);
+        this.maxLaneCount = maxLaneCount;
+    }
+
+    @Override
+    public boolean hasNext() {
+        for (; laneCount < maxLaneCount && source.hasNext(); laneCount++) {
+            ready.add(prefetchInput());
+        }
+        return !ready.isEmpty();
+    }
+
+    @Override
+    public @Nullable Object next() {
+        lastIndex = ready.element().index();
+        if (source.hasNext()) {
+            successors.put(lastIndex, prefetchInput());
+        }
+        return ready.remove().input();
+    }
+
+    @Override
+    public long getLastIndex() {
+        return lastIndex;
+    }
+
+    @Override
+    public @Nullable Throwable onOutcome(long index) {
+        IndexedInput successor = successors.remove(index);
+        if (successor == null) {
+            laneCount--;
+        } else {
+            ready.add(successor);
+        }
+        return null;
+    }
+
+    @Override
+    public boolean hasPendingInputs() {
+        return !ready.isEmpty() || !successors.isEmpty();
+    }
+
+    @Override
+    public void drainPendingInputsTo(Map<Long, @Nullable Object> inputs) {
+        ready.forEach(pending -> inputs.put(pending.index(), pending.input()));
+        successors.values().forEach(pending -> inputs.put(pending.index(), pending.input()));
+    }
+
+    private IndexedInput prefetchInput() {
+        return new IndexedInput(source.getReadCount(), source.next());
+    }
+}

@@ -1,0 +1,60 @@
+package dev.inflight.internal.schedule;
+
+import dev.inflight.internal.source.InputSource;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decorates an {@link InputSource} with a strategy's rule for the order in which inputs start, and for which must finish
+ * first. The job counts what is in flight, and only its owner calls this.
+ */
+public abstract class Schedule {
+    final InputSource source;
+
+    Schedule(InputSource source) {
+        this.source = source;
+    }
+
+    public final InputSource getSource() {
+        return source;
+    }
+
+    /** Returns whether an input may start, given a free slot. If so, {@link #next} may follow. */
+    public abstract boolean hasNext();
+
+    public @Nullable Object next() {
+        return source.next();
+    }
+
+    /** Returns the index in input order of what {@link #next} returned last. */
+    public long getLastIndex() {
+        return source.getReadCount() - 1;
+    }
+
+    /** Notes that an input has its outcome. Returns a failure that was deferred and whose turn has now come. */
+    public @Nullable Throwable onOutcome(long index) {
+        return null;
+    }
+
+    /** Returns whether {@link #deferFailure} never defers one. */
+    public boolean failsImmediately() {
+        return true;
+    }
+
+    /** Notes a failure at {@code index} that ends the job, and returns whether that must wait for earlier inputs. */
+    public boolean deferFailure(long index, Throwable cause) {
+        return false;
+    }
+
+    /** Returns whether it has read inputs that it has not handed out. */
+    public boolean hasPendingInputs() {
+        return false;
+    }
+
+    /** Adds those inputs, by index. */
+    public void drainPendingInputsTo(Map<Long, @Nullable Object> inputs) {}
+
+    public final boolean isExhausted() {
+        return !hasPendingInputs() && source.isExhausted();
+    }
+}

@@ -1,0 +1,21 @@
+package dev.inflight.internal.sink;
+
+import org.jspecify.annotations.Nullable;
+
+/** Drops the values, and ends the job at the first failure. */
+public final class DiscardingSink extends StreamingSink<@Nullable Object> {
+    @Override
+    public void onSuccess(long index, @Nullable Object input, @Nullable Object value) {
+        source.acknowledge(index, true);
+    }
+
+    @Override
+    public boolean discardsValues() {
+        return true;
+    }
+
+    @Override
+    public boolean failsImmediately() {
+        return !source.recordsSuccesses();
+    }
+}

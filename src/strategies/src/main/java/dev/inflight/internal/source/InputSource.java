@@ -1,0 +1,105 @@
+package dev.inflight.internal.source;
+
+import dev.inflight.internal.concurrent.JobControl;
+import org.jspecify.annotations.Nullable;
+
+/** Where a job's inputs come from, and how many it has read. Only the job's owner calls it. Inputs pass through untyped. */
+public abstract class InputSource {
+    private long readCount;
+    private long readLimit = Long.MAX_VALUE;
+    private boolean failed;
+
+    /** Comes first. The source wakes the job when an input arrives from another thread. */
+    protected void connect(JobControl job) {}
+
+    /** Returns whether an input is available now. */
+    protected abstract boolean isInputAvailable();
+
+    protected abstract @Nullable Object takeInput();
+
+    /** After {@link #isInputAvailable} has returned false: returns whether nothing but the job's own results can add one. */
+    protected boolean hasEnded() {
+        return true;
+    }
+
+    /** Returns whether the next input is in memory already, so that reading ahead costs next to nothing. */
+    public boolean isInMemory() {
+        return false;
+    }
+
+    /** Returns whether reading can run user code that is slow. */
+    public boolean mayBlock() {
+        return !isInMemory() || recordsSuccesses();
+    }
+
+    /** Returns whether {@link #acknowledge} has an effect that the job's future must wait for. */
+    public boolean recordsSuccesses() {
+        return false;
+    }
+
+    /** Notes that the outcome of the input read at {@code index} has been delivered. */
+    public void acknowledge(long index, boolean succeeded) {}
+
+    /** Returns the index in the user's inputs of the unacknowledged input read at {@code index}. */
+    public long getOriginalIndex(long index) {
+        return index;
+    }
+
+    /** Returns how many inputs it has withheld from the job because they succeeded earlier. Any thread may ask. */
+    public long getSkippedCount() {
+        return 0;
+    }
+
+    public void close() {}
+
+    /** Does what has waited for a timer, on a thread that may run user code. */
+    public void flushIfDue() {}
+
+    public final void open(JobControl job) {
+        failed = true;
+        connect(job);
+        failed = false;
+    }
+
+    public final boolean hasNext() {
+        return readCount < readLimit && checkAvailable();
+    }
+
+    public final @Nullable Object next() {
+        try {
+            Object input = takeInput();
+            readCount++;
+            return input;
+        } catch (Throwable e) {
+            failed = true;
+            throw e;
+        }
+    }
+
+    public final boolean isExhausted() {
+        return !failed && !checkAvailable() && hasEnded();
+    }
+
+    public final long getReadCount() {
+        return readCount;
+    }
+
+    /** Lets the job read only the first {@code inputCount} inputs, until this is called again. */
+    public final void setReadLimit(long inputCount) {
+        readLimit = inputCount;
+    }
+
+    /** Returns whether it has thrown. */
+    public final boolean hasFailed() {
+        return failed;
+    }
+
+    private boolean checkAvailable() {
+        try {
+            return isInputAvailable();
+        } catch (Throwable e) {
+            failed = true;
+            throw e;
+        }
+    }
+}

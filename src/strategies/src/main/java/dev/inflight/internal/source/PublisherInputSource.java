@@ -1,0 +1,115 @@
+package dev.inflight.internal.source;
+
+import dev.inflight.internal.concurrent.JobControl;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Flow;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** A publisher's items. Only the job's owner makes requests, so they are serial, as the rules of {@link Flow} demand. */
+@SuppressWarnings("NullAway.Init") // The job connects before the publisher can signal.
+public final class PublisherInputSource extends InputSource implements Flow.Subscriber<Object> {
+    private static final int MAX_PREFETCH = 64;
+    private static final Flow.Subscription CANCELLED = new Flow.Subscription() {
+        @Override
+        public void request(long count) {}
+
+        @Override
+        public void cancel() {}
+    };
+
+    private final Flow.Publisher<?> publisher;
+    private final int prefetch;
+    private final Queue<Object> items = new ConcurrentLinkedQueue<>();
+    private final AtomicReference<Flow.@Nullable Subscription> subscription = new AtomicReference<>();
+    private JobControl job;
+    /** The job found no item, and must be woken by the next. */
+    private volatile boolean awaitingItem;
+
+    private volatile boolean completed;
+    private volatile @Nullable Throwable error;
+    /** Requested and not yet taken. */
+    private int outstandingCount;
+
+    public PublisherInputSource(Flow.Publisher<?> publisher, int bufferSize) {
+        this.publisher = publisher;
+        prefetch = Math.min(bufferSize, MAX_PREFETCH);
+    }
+
+    @Override
+    protected void connect(JobControl connected) {
+        job = connected;
+        publisher.subscribe(this);
+    }
+
+    @Override
+    protected boolean isInputAvailable() {
+        Flow.Subscription upstream = subscription.get();
+        if (upstream != null && outstandingCount <= prefetch / 2 && !completed) {
+            int count = prefetch - outstandingCount;
+            outstandingCount = prefetch;
+            upstream.request(count);
+        }
+        if (!items.isEmpty()) {
+            return true;
+        }
+        awaitingItem = true;
+        Throwable failure = error;
+        if (failure != null && items.isEmpty()) {
+            throw new CompletionException(failure);
+        }
+        return !items.isEmpty();
+    }
+
+    @Override
+    protected Object takeInput() {
+        outstandingCount--;
+        return items.remove();
+    }
+
+    @Override
+    protected boolean hasEnded() {
+        return completed && items.isEmpty();
+    }
+
+    @Override
+    public void close() {
+        Flow.Subscription upstream = subscription.getAndSet(CANCELLED);
+        if (upstream != null && error == null && !completed) {
+            upstream.cancel();
+        }
+    }
+
+    @Override
+    public void onSubscribe(Flow.Subscription upstream) {
+        if (subscription.compareAndSet(null, Objects.requireNonNull(upstream))) {
+            job.wake();
+        } else {
+            upstream.cancel();
+        }
+    }
+
+    @Override
+    public void onNext(Object item) {
+        items.add(item);
+        if (awaitingItem) {
+            awaitingItem = false;
+            job.wake();
+        }
+    }
+
+    @Override
+    public void onError(Throwable failure) {
+        error = Objects.requireNonNull(failure);
+        job.wake();
+    }
+
+    @Override
+    public void onComplete() {
+        completed = true;
+        job.wake();
+    }
+}
