@@ -39,6 +39,7 @@ final class JmhJar {
         } catch (IOException e) {
             throw new IllegalArgumentException(jar + ": not a jar (" + e.getMessage() + ")", e);
         }
+        checksumsByEntry.keySet().removeIf(name -> name.endsWith("/pom.properties"));
         launcher.addAll(List.of(java, "-D" + MachineLock.IGNORE_LOCK + "=true"));
         launcher.addAll(
                 SUITE_MAIN.equals(main) || JMH_MAIN.equals(main)
@@ -47,7 +48,7 @@ final class JmhJar {
         launcher.addAll(jarOptions);
     }
 
-    /** Ignores timestamps, which differ between two builds of the same sources. */
+    /** Ignores timestamps and Maven's dated {@code pom.properties}, which differ between two builds of one source. */
     boolean hasSameContents(JmhJar other) {
         return checksumsByEntry.equals(other.checksumsByEntry);
     }
