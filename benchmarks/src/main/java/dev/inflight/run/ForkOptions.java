@@ -8,7 +8,6 @@ import dev.inflight.suite.SecondaryMetric;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.Pattern;
 import org.openjdk.jmh.profile.GCProfiler;
 import org.openjdk.jmh.runner.options.ChainedOptionsBuilder;
 import org.openjdk.jmh.runner.options.Options;
@@ -24,7 +23,7 @@ final class ForkOptions {
         // A builder cannot remove its parent's patterns or result file, so they are removed from the arguments.
         Options parent = JmhArguments.parse(selection
                         .arguments()
-                        .selectBenchmark("^" + Pattern.quote(row.benchmark()) + "$")
+                        .selectBenchmark(row.benchmark())
                         .removeOptions(Set.of("-rf", "--rf", "-rff", "--rff")))
                 .options();
         List<String> jvmArguments = new ArrayList<>(List.of("--sun-misc-unsafe-memory-access=allow"));

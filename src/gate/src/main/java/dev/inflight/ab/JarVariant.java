@@ -62,7 +62,8 @@ final class JarVariant implements Variant {
 
     @Override
     public List<Key> discoverRows(String benchmark, Duration timeout) throws IOException, InterruptedException {
-        Invocation invocation = invokeJmh(benchmark, selectBenchmark(benchmark).words(), _ -> true, timeout);
+        Invocation invocation = invokeJmh(
+                benchmark, context.arguments().selectBenchmark(benchmark).words(), _ -> true, timeout);
         selectableParametersByBenchmark.put(benchmark, invocation.log().findSelectableParameters(invocation.rows()));
         return invocation.rows();
     }
@@ -71,8 +72,8 @@ final class JarVariant implements Variant {
     @Override
     public boolean runFork(Key row, Duration timeout) throws IOException, InterruptedException {
         Set<String> selectable = selectableParametersByBenchmark.getOrDefault(row.benchmark(), Set.of());
-        List<String> arguments =
-                new ArrayList<>(selectBenchmark(row.benchmark()).removeOptions(PER_ROW_OPTIONS));
+        List<String> arguments = new ArrayList<>(
+                context.arguments().selectBenchmark(row.benchmark()).removeOptions(PER_ROW_OPTIONS));
         arguments.addAll(row.createOptions(selectable::contains));
         for (String name : row.params().keySet()) {
             var values = context.arguments().options().getParameter(name);
@@ -93,10 +94,6 @@ final class JarVariant implements Variant {
 
     void finishResultFile() throws IOException {
         file.finish(createRecord(true, context.environment(), failures));
-    }
-
-    private JmhArguments selectBenchmark(String benchmark) {
-        return context.arguments().selectBenchmark(Key.toRegex(benchmark));
     }
 
     /** Records a failed row by name, and keeps the forks of the other rows. */

@@ -29,10 +29,6 @@ record MetricPair(
         return new MetricPair(key, spec, base, next, scale, mean, best);
     }
 
-    boolean isScore() {
-        return spec.kind() == Kind.SCORE;
-    }
-
     boolean hasVariance() {
         return mean.forkCount() > 1;
     }

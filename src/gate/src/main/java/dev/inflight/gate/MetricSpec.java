@@ -95,6 +95,10 @@ public record MetricSpec(String name, String jmhName, Kind kind, Direction direc
                 + (names.isEmpty() ? "" : "; the secondary metrics are " + String.join(", ", names)));
     }
 
+    public boolean isScore() {
+        return kind == Kind.SCORE;
+    }
+
     public Optional<Metric> findMetric(Row row) {
         if (equals(PRIMARY)) {
             return Optional.of(row.primary());

@@ -81,16 +81,15 @@ final class RegressionDetector {
 
     private static VarianceEstimate fitPrior(List<MetricPair> pairs, Function<MetricPair, CostChange> getChange) {
         return VarianceEstimate.fitPrior(pairs.stream()
-                .filter(MetricPair::isScore)
-                .map(getChange)
-                .map(CostChange::noise)
+                .filter(pair -> pair.spec().isScore())
+                .map(pair -> getChange.apply(pair).noise())
                 .toList());
     }
 
     /** Only scores share a prior: one row's allocation or counter says nothing about another's. */
     private CostChange adjustChange(MetricPair pair, CostChange change, VarianceEstimate prior) {
         VarianceEstimate noise = change.noise()
-                .shrinkTowards(pair.isScore() ? prior : VarianceEstimate.UNKNOWN)
+                .shrinkTowards(pair.spec().isScore() ? prior : VarianceEstimate.UNKNOWN)
                 .withMinDeviation(threshold.getMinDeviation(pair.spec()));
         return change.adjustEstimate(drift.getLogDrift(pair), noise);
     }

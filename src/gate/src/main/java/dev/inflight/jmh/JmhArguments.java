@@ -1,5 +1,6 @@
 package dev.inflight.jmh;
 
+import dev.inflight.result.Key;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -48,10 +49,10 @@ public record JmhArguments(List<String> words, CommandLineOptions options) {
     }
 
     /** The same options for one benchmark, instead of the user's patterns. */
-    public JmhArguments selectBenchmark(String regex) {
+    public JmhArguments selectBenchmark(String benchmark) {
         List<String> narrowed = new ArrayList<>(words);
         options.getIncludes().forEach(narrowed::remove);
-        narrowed.add(0, regex);
+        narrowed.addFirst(Key.toRegex(benchmark));
         return parse(narrowed);
     }
 }

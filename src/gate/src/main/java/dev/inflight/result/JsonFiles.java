@@ -78,7 +78,8 @@ final class JsonFiles {
                 String location = e.getLocation() == null
                         ? ""
                         : " at line " + e.getLocation().getLineNr();
-                yield truncated ? "the JSON is cut off" + location : "not JSON" + location + " (JMH needs -rf json)";
+                String hint = file.toString().endsWith(".js") ? "" : " (JMH needs -rf json)";
+                yield truncated ? "the JSON is cut off" + location : "not JSON" + location + hint;
             }
             default -> String.valueOf(error.getMessage());
         };

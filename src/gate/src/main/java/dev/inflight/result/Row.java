@@ -1,8 +1,8 @@
 package dev.inflight.result;
 
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,9 +21,8 @@ public record Row(
 
     /** The methods of a {@code @Group} by name; empty for any other benchmark. */
     public Map<String, Metric> getMembers() {
-        Map<String, Metric> members = new LinkedHashMap<>();
-        GroupMembers.findMembers(this)
-                .forEach(name -> members.put(name, findMetric(name).orElseThrow()));
+        Map<String, Metric> members = new TreeMap<>(secondary);
+        members.keySet().retainAll(GroupMembers.findMembers(this));
         return members;
     }
 

@@ -1,6 +1,5 @@
 package dev.inflight.trend;
 
-import dev.inflight.gate.MetricSpec;
 import dev.inflight.gate.Threshold;
 import dev.inflight.gate.VarianceEstimate;
 import java.util.ArrayList;
@@ -30,7 +29,7 @@ final class RunNoise {
         List<VarianceEstimate> estimates = new ArrayList<>(allSeries.parallelStream()
                 .map(series -> estimateVariance(series.points(), threshold.getMinDeviation(series.metric())))
                 .toList());
-        IntPredicate isScore = index -> allSeries.get(index).metric().kind() == MetricSpec.Kind.SCORE;
+        IntPredicate isScore = index -> allSeries.get(index).metric().isScore();
         VarianceEstimate prior = VarianceEstimate.fitPrior(IntStream.range(0, allSeries.size())
                 .filter(isScore)
                 .mapToObj(estimates::get)

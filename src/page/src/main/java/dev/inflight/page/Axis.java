@@ -24,10 +24,6 @@ public record Axis(String name, Scale scale, List<String> labels) {
         FITTING
     }
 
-    public static Axis ofLinearScale(String name) {
-        return new Axis(name, Scale.LINEAR, List.of());
-    }
-
     public static Axis ofDataRange(String name) {
         return new Axis(name, Scale.DATA_RANGE, List.of());
     }

@@ -109,10 +109,6 @@ public sealed interface Block {
      */
     record Bars(List<Column> columns, List<Bar> bars, double mark, String emphasis, boolean higherIsBetter)
             implements Block {
-        public Bars(List<Column> columns, List<Bar> bars, double mark, String emphasis) {
-            this(columns, bars, mark, emphasis, false);
-        }
-
         public List<String> header() {
             return columns.stream().map(Column::heading).toList();
         }
@@ -160,15 +156,7 @@ public sealed interface Block {
      */
     record Bar(List<String> cells, double value, double margin, boolean emphasized, String group, String link) {
         public Bar(List<String> cells, double value, double margin, boolean emphasized) {
-            this(cells, value, margin, emphasized, "");
-        }
-
-        public Bar(List<String> cells, double value, double margin, boolean emphasized, String group) {
-            this(cells, value, margin, emphasized, group, "");
-        }
-
-        public Bar withLink(String anchor) {
-            return new Bar(cells, value, margin, emphasized, group, anchor);
+            this(cells, value, margin, emphasized, "", "");
         }
     }
 

@@ -6,9 +6,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
@@ -183,10 +182,11 @@ final class LineChart {
     }
 
     private static boolean isShared(Pattern word, List<String> labels) {
-        Set<Optional<String>> matches = labels.stream()
-                .map(label -> word.matcher(label).results().findFirst().map(MatchResult::group))
-                .collect(Collectors.toSet());
-        return matches.size() == 1 && !matches.contains(Optional.empty());
+        Matcher first = word.matcher(labels.getFirst());
+        return first.find()
+                && labels.stream()
+                        .map(word::matcher)
+                        .allMatch(other -> other.find() && other.group().equals(first.group()));
     }
 
     /** Numbered from the left. Markers at one x share a number. */
@@ -214,9 +214,7 @@ final class LineChart {
         List<Point> points = values.stream()
                 .map(value -> new Point(getX(value.x()), getY(value.y())))
                 .toList();
-        String path = IntStream.range(0, points.size())
-                .filter(index -> !isInsideFlatSegment(points, index))
-                .mapToObj(points::get)
+        String path = points.stream()
                 .map(point -> Numbers.formatCoordinate(point.x()) + "," + Numbers.formatCoordinate(point.y()))
                 .collect(Collectors.joining(" "));
         return new LineView(
@@ -225,13 +223,5 @@ final class LineChart {
                 DASH_PATTERNS.get(lineIndex % DASH_PATTERNS.size()),
                 path,
                 points.size() > MAX_DOT_COUNT ? List.of() : points);
-    }
-
-    private static boolean isInsideFlatSegment(List<Point> points, int index) {
-        double y = points.get(index).y();
-        return index > 0
-                && index < points.size() - 1
-                && points.get(index - 1).y() == y
-                && points.get(index + 1).y() == y;
     }
 }

@@ -1,14 +1,10 @@
 package dev.inflight.page;
 
 import java.math.BigDecimal;
-import java.math.RoundingMode;
 import java.util.Locale;
-import java.util.regex.Pattern;
 
 /** Numbers for display, the same in every locale. */
 public final class Numbers {
-    private static final Pattern THOUSANDS = Pattern.compile("(?<=\\d)(?=(\\d{3})+(\\.|$))");
-
     private Numbers() {}
 
     /** At least three significant digits, and every digit before the point. */
@@ -63,15 +59,8 @@ public final class Numbers {
                 : wholeSeconds / 3600 + " h " + wholeSeconds / 60 % 60 + " min";
     }
 
-    /** Several times faster than {@code String.format} in a JVM that has just started. */
     private static String formatFixed(double value, int decimals) {
-        if (!Double.isFinite(value)) {
-            return "n/a";
-        }
-        String digits = BigDecimal.valueOf(value)
-                .setScale(decimals, RoundingMode.HALF_UP)
-                .toPlainString();
-        return Math.abs(value) < 999 ? digits : THOUSANDS.matcher(digits).replaceAll(",");
+        return Double.isFinite(value) ? String.format(Locale.ROOT, "%,." + decimals + "f", value) : "n/a";
     }
 
     /** A coordinate in a picture. */

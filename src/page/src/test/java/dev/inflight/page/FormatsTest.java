@@ -51,13 +51,13 @@ class FormatsTest {
         List<Block> blocks = List.of(
                 new Block.Lines(
                         "t",
-                        Axis.ofLinearScale("x"),
-                        Axis.ofLinearScale("y"),
+                        new Axis("x", Axis.Scale.LINEAR, List.of()),
+                        new Axis("y", Axis.Scale.LINEAR, List.of()),
                         Map.of("line", new TreeMap<>(Map.of(1.0, 1.0))),
                         List.of(),
                         "x \"y\""),
                 TABLE.withLinks(Map.of(new Block.Cell(1, 0), "x \"y\"")).withRowAnchors(Map.of(2, "row")),
-                createBars(List.of(new Block.Bar(List.of("label", "1"), 1, Double.NaN, false).withLink("row"))));
+                createBars(List.of(new Block.Bar(List.of("label", "1"), 1, Double.NaN, false, "", "row"))));
 
         assertThat(Html.render("", blocks))
                 .containsSubsequence(
@@ -96,6 +96,6 @@ class FormatsTest {
     }
 
     private static Block createBars(List<Block.Bar> bars) {
-        return new Block.Bars(List.of(new Block.Column("name"), new Block.Column("time")), bars, Double.NaN, "");
+        return new Block.Bars(List.of(new Block.Column("name"), new Block.Column("time")), bars, Double.NaN, "", false);
     }
 }

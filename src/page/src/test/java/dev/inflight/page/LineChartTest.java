@@ -51,8 +51,13 @@ class LineChartTest {
         Map<String, NavigableMap<Double, Double>> lines = new LinkedHashMap<>();
         IntStream.range(0, 10).forEach(index -> lines.put("n" + index, new TreeMap<>(Map.of(1.0, 1.0 + index))));
 
-        String page =
-                Html.render("", List.of(new Block.Lines("t", Axis.ofLinearScale("x"), Axis.ofLinearScale("y"), lines)));
+        String page = Html.render(
+                "",
+                List.of(new Block.Lines(
+                        "t",
+                        new Axis("x", Axis.Scale.LINEAR, List.of()),
+                        new Axis("y", Axis.Scale.LINEAR, List.of()),
+                        lines)));
 
         assertThat(findAll(page, "<g class=\"(line\\d+)\""))
                 .map(cssClass ->
