@@ -17,6 +17,7 @@ public final class Clock implements Executor {
     /** About 36 years, so that sums of a few durations cannot overflow. */
     public static final long MAX_DURATION_NANOS = Long.MAX_VALUE / 8;
 
+    private static final int MAX_CLOCK_TICK_SPINS = 30;
     private static final long ORIGIN_NANOS = System.nanoTime();
 
     private final @Nullable ScheduledExecutorService timer;
@@ -74,7 +75,7 @@ public final class Clock implements Executor {
             ScheduledFuture<?> reference = timer.schedule(() -> {}, delayNanos, TimeUnit.NANOSECONDS);
             reference.cancel(false);
             long scheduledNanos = System.nanoTime();
-            while (System.nanoTime() == scheduledNanos) {
+            for (int spin = 0; spin < MAX_CLOCK_TICK_SPINS && System.nanoTime() == scheduledNanos; spin++) {
                 Thread.onSpinWait();
             }
             LongSupplier elapsed = () -> delayNanos - reference.getDelay(TimeUnit.NANOSECONDS);

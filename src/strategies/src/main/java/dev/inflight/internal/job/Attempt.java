@@ -203,7 +203,7 @@ final class Attempt extends SerialEventQueue.Event implements BiConsumer<@Nullab
             pendingTermination = null;
             return;
         }
-        AttemptClass classified = AttemptClass.classify(failure);
+        AttemptClass classified = failure == null ? AttemptClass.SUCCESS : AttemptClass.classify(failure);
         value = result;
         error = failure;
         attemptClass = classified;

@@ -142,10 +142,10 @@ final class AttemptDispatcher implements PermitQueue.Host {
         if (attempt == null) {
             return false;
         }
-        RuntimeException weightError = attempt.isOpen() ? findWeightError(attempt) : null;
-        if (weightError != null) {
+        Throwable error = attempt.isOpen() ? findAdmissionError(attempt) : null;
+        if (error != null) {
             releaseKeySlot(attempt);
-            failWaiting(attempt, weightError);
+            failWaiting(attempt, error);
         } else if (!attempt.isOpen() || !host.isRunning() || retries.tryHold(attempt, limiters.getLimiter())) {
             // An attempt that is not open is a hedge whose input has its outcome by now.
             releaseKeySlot(attempt);
@@ -218,13 +218,15 @@ final class AttemptDispatcher implements PermitQueue.Host {
         return attempts.openFirstAttempt(schedule.getLastIndex(), input, null);
     }
 
-    private @Nullable RuntimeException findWeightError(Attempt attempt) {
-        if (options.weigher == null) {
-            return null;
+    /** Returns why the input fails without a call: its key has been given up on, or its weight is invalid. */
+    private @Nullable Throwable findAdmissionError(Attempt attempt) {
+        Limiter keyLimiter = attempt.getKeyLimiter();
+        Throwable keyFailure = keyLimiter == null ? null : keyLimiter.findFailure();
+        if (keyFailure != null || options.weigher == null) {
+            return keyFailure;
         }
         try {
             long weight = attempt.weigh(options.weigher);
-            Limiter keyLimiter = attempt.getKeyLimiter();
             RuntimeException error = options.limiter == null ? null : options.limiter.findWeightError(weight);
             return error == null && keyLimiter != null ? keyLimiter.findWeightError(weight) : error;
         } catch (RuntimeException e) {

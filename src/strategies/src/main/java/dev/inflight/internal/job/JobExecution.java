@@ -428,6 +428,16 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
     @SuppressWarnings("FutureReturnValueIgnored")
     public void awaitStage(Attempt attempt, CompletionStage<?> stage) {
         attempts.occupySlot(attempt, stage);
+        if (Stages.isKnownDone(stage)) {
+            // Not in a callback, whose stage would discard a StackOverflowError.
+            CompletableFuture<?> done = (CompletableFuture<?>) stage;
+            Throwable error =
+                    done.isCompletedExceptionally() ? done.handle((_, e) -> e).join() : null;
+            attempt.recordCompletion(error == null ? done.getNow(null) : null, error);
+            releaseSharedPermits(attempt);
+            handleCompletion(attempt);
+            return;
+        }
         try {
             stage.whenComplete(attempt);
         } catch (Throwable e) {

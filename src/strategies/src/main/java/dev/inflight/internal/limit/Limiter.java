@@ -2,7 +2,6 @@ package dev.inflight.internal.limit;
 
 import dev.inflight.LimitStats;
 import dev.inflight.RetryPolicy;
-import dev.inflight.ThrottledException;
 import dev.inflight.internal.adaptive.Sample;
 import dev.inflight.internal.concurrent.Clock;
 import dev.inflight.internal.concurrent.CoalescingTimer;
@@ -123,6 +122,12 @@ public final class Limiter {
     /** Returns how many attempts a job should keep waiting. */
     public int getReadAhead() {
         return remote ? Math.clamp(provider.getReadAhead(), 1, MAX_BATCH_SIZE) : 1;
+    }
+
+    /** Returns the error with which the server was given up on a short time ago, or null. */
+    public @Nullable Throwable findFailure() {
+        Hold failure = controller.getFailure();
+        return failure == null || failure.endNanos() <= clock.getNanos() ? null : failure.lastError();
     }
 
     public synchronized boolean isInOutage() {
@@ -281,11 +286,11 @@ public final class Limiter {
     ThrottleDecision release(LimitPermit permit, @Nullable Sample sample, AttemptResult result, boolean primary) {
         ThrottleDecision decision = null;
         AttemptStatus status = result.getStatus(primary);
-        ThrottledException failure;
+        Throwable failure;
         boolean rejectsWaiters;
         long pauseNanos = 0;
         synchronized (this) {
-            ThrottledException earlierFailure = controller.getFailure();
+            Hold earlierFailure = controller.getFailure();
             controller.onRelease(permit.sequence);
             switch (result.attemptClass().kind()) {
                 case SUCCESS, PERMANENT -> controller.onAnswer(permit.sequence, permit.grantNanos);
@@ -295,7 +300,7 @@ public final class Limiter {
                 case ABANDONED -> {}
             }
             controller.checkExcessiveDelay(result.policy());
-            failure = controller.getFailure() == earlierFailure ? null : controller.getFailure();
+            failure = controller.getFailure() == earlierFailure ? null : findFailure();
             rejectsWaiters = failure != null || controller.hasConfirmedLongDelay();
             if (decision != null) {
                 boolean concernsServer = failure == null && decision.history().concernsServer();
@@ -339,7 +344,11 @@ public final class Limiter {
     /** Closes the provider and returns true if nothing would be lost. */
     boolean tryEvict() {
         synchronized (this) {
-            if (hasWaiters || requesting || controller.getInFlight() > 0 || getPauseNanos() > 0) {
+            if (hasWaiters
+                    || requesting
+                    || controller.getInFlight() > 0
+                    || getPauseNanos() > 0
+                    || findFailure() != null) {
                 return false;
             }
         }

@@ -77,7 +77,8 @@ final class OverloadController {
     private long lastThrottleNanos = Clock.NEVER;
     private long longestDelayNanos;
     private boolean hadFinalPause;
-    private @Nullable ThrottledException failure;
+    /** Jobs read it without the lock. */
+    private volatile @Nullable Hold failure;
 
     /** Creates a controller for which {@code inFlight} attempts, all with sequence number 0, have started already. */
     OverloadController(Clock clock, boolean forKey, int inFlight) {
@@ -107,9 +108,9 @@ final class OverloadController {
         return pauseEndNanos;
     }
 
-    /** Returns the error with which the server was given up on, until the next grant. */
+    /** Returns the error with which the server was given up on, and until when its inputs fail. A grant clears it. */
     @Nullable
-    ThrottledException getFailure() {
+    Hold getFailure() {
         return failure;
     }
 
@@ -150,8 +151,8 @@ final class OverloadController {
     /** Returns why an attempt under that policy must not wait for the pause to end, or null. */
     @Nullable
     ThrottledException findRejection(RetryPolicy policy) {
-        if (failure != null || !hasConfirmedLongDelay()) {
-            return failure != null && clock.getNanos() < pauseEndNanos ? failure : null;
+        if (!hasConfirmedLongDelay()) {
+            return null;
         }
         long remainingNanos = pauseEndNanos - clock.getNanos();
         return remainingNanos > Clock.toNanos(policy.getMaxRetryAfter())
@@ -266,7 +267,7 @@ final class OverloadController {
 
     /** Comes last when an attempt ends. Gives up on a server whose confirmed delay nobody would wait for. */
     void checkExcessiveDelay(RetryPolicy policy) {
-        ThrottledException rejection = failure == null ? findRejection(policy) : null;
+        ThrottledException rejection = findRejection(policy);
         if (rejection != null) {
             long nowNanos = clock.getNanos();
             if (pauseEndNanos - nowNanos > MAX_RETRY_AFTER_NANOS) {
@@ -426,10 +427,11 @@ final class OverloadController {
         hadFinalPause = false;
     }
 
-    /** A key's other inputs reach its limiter one at a time, so a key stays failed for a while. Any other limit is usable at once. */
     private void fail(String reason, long delayNanos, long nowNanos) {
-        failure = AttemptClass.createGiveUpError(reason, delayNanos, lastError);
-        pauseEndNanos = nowNanos + (forKey ? Math.clamp(delayNanos, MAX_PAUSE_NANOS, MAX_RETRY_AFTER_NANOS) : 0);
+        long endNanos = nowNanos + Math.max(delayNanos, MAX_PAUSE_NANOS);
+        failure = new Hold(
+                reason, clock, nowNanos, endNanos, AttemptClass.createGiveUpError(reason, delayNanos, lastError));
+        pauseEndNanos = nowNanos;
         longDelay = null;
         resetUnansweredTime();
     }

@@ -1,6 +1,5 @@
 package dev.inflight.internal.limit;
 
-import dev.inflight.ThrottledException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,9 +12,9 @@ import org.jspecify.annotations.Nullable;
 public record ThrottleDecision(
         long retryDelayNanos,
         @Nullable Throwable inputFailure,
-        @Nullable ThrottledException limitFailure,
+        @Nullable Throwable limitFailure,
         ThrottleHistory history) {
-    ThrottleDecision withLimitFailure(ThrottledException failure) {
+    ThrottleDecision withLimitFailure(Throwable failure) {
         return new ThrottleDecision(retryDelayNanos, inputFailure, failure, history);
     }
 }
