@@ -6,6 +6,7 @@ import dev.inflight.internal.limit.InputHistory;
 import dev.inflight.internal.limit.Limiter;
 import dev.inflight.internal.operation.AttemptClass;
 import dev.inflight.spi.AttemptReport;
+import java.util.Comparator;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.BiConsumer;
@@ -35,6 +36,8 @@ final class Attempt extends SerialEventQueue.Event implements BiConsumer<@Nullab
         TERMINATING,
         ENDED
     }
+
+    static final Comparator<Attempt> INPUT_ORDER = (first, second) -> Long.compare(first.index, second.index);
 
     private final Listener listener;
     private final int trackerIndex;

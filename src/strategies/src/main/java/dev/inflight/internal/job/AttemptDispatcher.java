@@ -13,7 +13,6 @@ import dev.inflight.internal.operation.AttemptScope;
 import dev.inflight.internal.schedule.Schedule;
 import dev.inflight.internal.sink.ResultSink;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -64,7 +63,7 @@ final class AttemptDispatcher implements PermitQueue.Host {
     private final DeadlineQueue deadlines;
     private final RetryQueue retries;
     /** Attempts without a key that could not use their permit. */
-    private final Queue<Attempt> requeued = new PriorityQueue<>(1, Comparator.comparingLong(Attempt::getIndex));
+    private final Queue<Attempt> requeued = new PriorityQueue<>(1, Attempt.INPUT_ORDER);
 
     private long startCount;
     private long hedgeCount;

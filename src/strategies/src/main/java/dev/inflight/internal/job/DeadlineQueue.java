@@ -5,7 +5,6 @@ import dev.inflight.internal.concurrent.CoalescingTimer;
 import dev.inflight.internal.concurrent.JobControl;
 import dev.inflight.internal.concurrent.OpenResult;
 import dev.inflight.internal.operation.AttemptScope;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -27,7 +26,14 @@ final class DeadlineQueue {
     /** Keeps a job with many calls whose keys are full from examining them all at each completion. */
     private static final int MAX_OVERDUE_EXAMINED = 64;
 
-    private record Task(long dueNanos, long sequence, Runnable action) {}
+    private record Task(long dueNanos, long sequence, Runnable action) implements Comparable<Task> {
+        @Override
+        public int compareTo(Task other) {
+            return dueNanos == other.dueNanos
+                    ? Long.compare(sequence, other.sequence)
+                    : Long.compare(dueNanos, other.dueNanos);
+        }
+    }
 
     private final Clock clock;
     private final CoalescingTimer timer;
@@ -39,8 +45,7 @@ final class DeadlineQueue {
     private final SequencedMap<Attempt, Long> cancellations = new LinkedHashMap<>();
     private final SequencedMap<Attempt, Long> hedges = new LinkedHashMap<>();
     private final Set<Attempt> overdue = new LinkedHashSet<>();
-    private final Queue<Task> tasks =
-            new PriorityQueue<>(1, Comparator.comparingLong(Task::dueNanos).thenComparingLong(Task::sequence));
+    private final Queue<Task> tasks = new PriorityQueue<>(1);
     private long taskCount;
     private volatile boolean timerExpired;
 

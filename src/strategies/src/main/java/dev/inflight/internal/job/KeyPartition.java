@@ -3,7 +3,6 @@ package dev.inflight.internal.job;
 import dev.inflight.internal.limit.KeyedLimiter;
 import dev.inflight.internal.limit.Limiter;
 import java.util.ArrayDeque;
-import java.util.Comparator;
 import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.Queue;
@@ -123,7 +122,7 @@ final class KeyPartition {
 
     void requeue(Attempt attempt) {
         if (requeued == null) {
-            requeued = new PriorityQueue<>(1, Comparator.comparingLong(Attempt::getIndex));
+            requeued = new PriorityQueue<>(1, Attempt.INPUT_ORDER);
         }
         requeued.add(attempt);
     }
