@@ -13,6 +13,11 @@
   <artifactId>inflight-redis</artifactId>
   <description>Keeps the state of a shared limit in Redis, so that it holds across processes.</description>
 
+  <properties>
+    <!-- The tests start child JVMs from their own class path. -->
+    <failsafe.useModulePath>false</failsafe.useModulePath>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.inflight</groupId>
@@ -28,6 +33,17 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <useModulePath>false</useModulePath>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-source-plugin</artifactId>
         <executions>

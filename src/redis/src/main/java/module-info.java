@@ -4,6 +4,11 @@ module dev.inflight.redis {
     requires static org.jspecify;
     requires transitive dev.inflight;
     requires transitive lettuce.core;
+    // Lettuce is an automatic module, so nothing else would resolve the explicit ones that it needs.
+    requires io.netty.handler;
+    requires io.netty.resolver.dns;
+    requires java.naming;
+    requires jdk.net;
 
     exports dev.inflight.redis;
 }

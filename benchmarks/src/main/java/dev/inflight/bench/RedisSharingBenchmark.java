@@ -13,8 +13,10 @@ import dev.inflight.suite.Preset;
 import dev.inflight.suite.SecondaryMetric;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.openjdk.jmh.annotations.Benchmark;
@@ -32,146 +34,158 @@ import org.openjdk.jmh.annotations.TearDown;
 import org.openjdk.jmh.annotations.Warmup;
 
 /**
- * How close do clients with uneven work come to the best time when their limit in Redis binds? Expect a few percent, no
- * overrun, and equal shares.
+ * How much of a limit in Redis do busy clients get across a network? Expect nearly all of it from a limiter that needs no
+ * round trip for each permit, and never more. The clients run throughout a fork, and an invocation waits for one start.
  *
- * <pre>java -jar target/benchmarks.jar RedisSharingBenchmark -p clients=1,4,16 -p addedLatencyMillis=0,1</pre>
+ * <pre>java -jar target/benchmarks.jar RedisSharingBenchmark -p clients=1,4,16 -p addedLatencyMillis=0,50</pre>
  */
 @State(Scope.Thread)
 @BenchmarkMode(Mode.AverageTime)
 @OutputTimeUnit(TimeUnit.MILLISECONDS)
 @Fork(3)
-@Warmup(iterations = 1, time = 50, timeUnit = TimeUnit.MILLISECONDS)
-@Measurement(iterations = 1, time = 50, timeUnit = TimeUnit.MILLISECONDS)
+@Warmup(iterations = 1, time = 3)
+@Measurement(iterations = 1, time = 3)
 @SuppressWarnings("NullAway.Init") // JMH's fixtures set the fields.
 public class RedisSharingBenchmark {
-    private static final SecondaryMetric TIME_OVER_BEST =
-            SecondaryMetric.ofRatio("timeOverBest", "over best", "{}× the best time");
+    private static final SecondaryMetric MEAN_USE =
+            SecondaryMetric.ofMean("percentOfLimit", "%", "% of limit", "{}% of the limit");
     private static final SecondaryMetric PEAK_USE =
             SecondaryMetric.ofMaximum("peakPercentOfLimit", "%", "peak % of limit", "peak {}% of the limit");
-    private static final SecondaryMetric SHARE_DEVIATION =
-            SecondaryMetric.ofMaximum("shareDeviationPercent", "%", "% off an equal share", "{}% off an equal share");
+    private static final SecondaryMetric SCRIPT_CALLS = SecondaryMetric.ofMean(
+            "scriptCallsPerPermit", "calls", "script calls per permit", "{} script calls per permit");
 
     private static final Duration CALL_DURATION = Duration.ofMillis(50);
-    private static final Duration PERIOD = Duration.ofSeconds(1);
-    private static final int RATE = 400;
     private static final int IN_FLIGHT = 20;
-    private static final int FIRST_CLIENT_WORK_FACTOR = 4;
+    private static final int MIN_CALLER_COUNT = 32;
 
     @Param("inflight")
     public String contender;
 
-    @Param("rate")
+    /** {@code inFlight}, or a rate such as {@code 200/s}. */
+    @Param("200/s")
     public String bindingLimit;
 
     @Param("4")
     public int clients;
 
-    @Param("1")
+    @Param("20")
     public String addedLatencyMillis;
 
-    @Param("700")
-    public int calls;
-
+    private final CountingApi api = new CountingApi();
+    private final Semaphore starts = new Semaphore(0);
+    private final List<CompletableFuture<?>> jobs = new ArrayList<>();
     private RedisServer server;
     private LoopbackProxy proxy;
     private List<RedisLimiterClient> connections;
-    private List<RedisLimiterClient.LimitedRunner> runners;
-    private CountingApi api;
-    private int invocationCount;
-    private long elapsedNanos;
+    private long initialScriptCallCount;
+    private long startCount;
+    private long initialNanos;
 
     public static BenchmarkDescriptor describe() {
-        return new BenchmarkDescriptor(RedisSharingBenchmark.class, "A limit in Redis that binds")
-                .withDescription("Clients share " + RATE + " evenly spaced calls a second or " + IN_FLIGHT
-                        + " in flight, for calls of "
-                        + CALL_DURATION.toMillis() + " ms. One has " + FIRST_CLIENT_WORK_FACTOR
-                        + " times the work of each other."
-                        + " A peer's client has " + RedisLimiterClient.CALLER_COUNT
-                        + " callers. For calls in flight, Redisson uses RPermitExpirableSemaphore, and Bucket4j has no limit."
-                        + " The peak is counted by the API server, and shares while all clients are busy.")
+        return new BenchmarkDescriptor(RedisSharingBenchmark.class, "A limit in Redis")
+                .withDescription(
+                        "Clients with endless work share an evenly spaced rate, or " + IN_FLIGHT
+                                + " in flight, for calls of " + CALL_DURATION.toMillis()
+                                + " ms. Each has its own connections,"
+                                + " and a proxy adds the round trip. They share one JVM, and the machine with Redis."
+                                + " The time is that between starts. The API server counts the peak: starts in any second, or calls in flight.")
                 .withRequiredProgram(RedisServer.PROGRAM)
                 .withValues("contender", RedisContender.getIds())
                 .withLabels(RedisContender::getLabel)
                 .withRecommended("inflight")
-                .withRowFilter(row -> row.getParam("bindingLimit").equals("rate")
+                .withRowFilter(row -> !row.getParam("bindingLimit").equals("inFlight")
                         || RedisContender.findById(row.getContenderId())
                                 .orElseThrow()
                                 .hasInFlightLimit())
-                .withValues("bindingLimit", List.of("rate", "inFlight"))
-                .withValues("addedLatencyMillis", List.of("0", "1"))
+                .withValidator(
+                        "bindingLimit",
+                        ParameterValidator.oneOf(List.of("inFlight", "20/s", "200/s", "1000/s", "5000/s")))
+                .withValidator("addedLatencyMillis", ParameterValidator.oneOf(List.of("0", "1", "5", "10", "20", "50")))
                 .withValidator("clients", ParameterValidator.countUpTo(64))
-                .withValidator("calls", ParameterValidator.countUpTo(100_000))
                 .withParameterFormat("clients", count -> count.equals("1") ? "1 client" : count + " clients")
-                .withParameterFormat("calls", count -> count + " calls")
-                .withParameterFormat("bindingLimit", part -> part + " binds")
                 .withParameterFormat(
-                        "addedLatencyMillis", millis -> millis.equals("0") ? "loopback" : millis + " ms added")
-                .withMetrics(TIME_OVER_BEST, PEAK_USE, SHARE_DEVIATION)
-                .withSetupSeconds(1)
-                .withJobSeconds(row -> (double) row.getIntParam("calls") / RATE)
-                .withRows(Preset.SMOKE, over("calls", 70).and("addedLatencyMillis", "1"))
-                .withRows(Preset.FULL, over("addedLatencyMillis", "1").and("clients", 4, 16));
+                        "bindingLimit", limit -> limit.equals("inFlight") ? IN_FLIGHT + " in flight" : limit)
+                .withParameterFormat(
+                        "addedLatencyMillis", millis -> millis.equals("0") ? "loopback" : millis + " ms round trip")
+                .withMetrics(MEAN_USE, PEAK_USE, SCRIPT_CALLS)
+                .withSetupSeconds(2)
+                .withRows(Preset.SMOKE, over("clients", 1).and("bindingLimit", "200/s", "inFlight"))
+                .withRows(
+                        Preset.FULL,
+                        over("bindingLimit", "200/s", "inFlight")
+                                .and("clients", 16)
+                                .and("addedLatencyMillis", "50"),
+                        over("bindingLimit", "1000/s").and("clients", 1).and("addedLatencyMillis", "0"),
+                        over("bindingLimit", "5000/s").and("clients", 4).and("addedLatencyMillis", "20"));
     }
 
     @Setup(Level.Trial)
-    public void startServer() throws IOException, InterruptedException {
-        server = new RedisServer(List.of());
+    public void startClients() throws IOException, InterruptedException {
+        server = new RedisServer();
         Duration latency = Duration.ofMillis(Long.parseLong(addedLatencyMillis));
         proxy = new LoopbackProxy(server.getPort(), latency);
         String uri = latency.isZero() ? server.getUri() : proxy.getUri();
         RedisContender selected = RedisContender.findById(contender).orElseThrow();
         connections =
                 Stream.generate(() -> selected.connect(uri)).limit(clients).toList();
+        for (RedisLimiterClient client : connections) {
+            // A quarter of a second's worth of callers covers a call and several round trips.
+            jobs.add(
+                    isRateBound()
+                            ? client.runAtRate(
+                                    getLimit(), Math.max(MIN_CALLER_COUNT, getLimit() / clients / 4), this::call)
+                            : client.runInFlight(IN_FLIGHT, this::call));
+        }
     }
 
-    @Setup(Level.Invocation)
-    public void createLimits() {
-        String name = "job" + invocationCount++;
-        runners = connections.stream()
-                .map(client -> isRateBound()
-                        ? client.createRateLimit(name, RATE)
-                        : client.createInFlightLimit(name, IN_FLIGHT))
-                .toList();
-        api = new CountingApi();
+    @Setup(Level.Iteration)
+    public void resetCounters() {
+        initialScriptCallCount = server.getScriptCallCount();
+        startCount = 0;
+        api.resetPeaks();
+        starts.drainPermits();
+        initialNanos = System.nanoTime();
     }
 
     @Benchmark
-    public void job() throws Exception {
-        long startNanos = System.nanoTime();
-        int smallCallCount = calls / (clients - 1 + FIRST_CLIENT_WORK_FACTOR);
-        CompletableFuture<?>[] jobs = new CompletableFuture<?>[clients];
-        for (int index = 0; index < clients; index++) {
-            int callCount = index == 0 ? calls - (clients - 1) * smallCallCount : smallCallCount;
-            int clientIndex = index;
-            jobs[index] = runners.get(index).runCalls(callCount, () -> api.call(clientIndex, 1, CALL_DURATION));
+    public void job() throws InterruptedException {
+        if (!starts.tryAcquire(30, TimeUnit.SECONDS)) {
+            throw new IllegalStateException("no call started in 30 s");
         }
-        CompletableFuture.allOf(jobs).get(10, TimeUnit.MINUTES);
-        elapsedNanos = System.nanoTime() - startNanos;
+        startCount++;
     }
 
-    @TearDown(Level.Invocation)
+    @TearDown(Level.Iteration)
     public void recordMetrics() {
-        if (api.getStartCount() != calls) {
-            throw new IllegalStateException("expected " + calls + " calls, but the server saw " + api.getStartCount());
-        }
-        double bestNanos = isRateBound()
-                ? (calls - 1.0) * PERIOD.toNanos() / RATE + CALL_DURATION.toNanos()
-                : (double) Math.ceilDiv(calls, IN_FLIGHT) * CALL_DURATION.toNanos();
-        TIME_OVER_BEST.recordValue(elapsedNanos / bestNanos);
-        PEAK_USE.recordValue(
-                isRateBound() ? 100.0 * api.getMaxWindowWeight(PERIOD) / RATE : 100.0 * api.getPeak() / IN_FLIGHT);
-        SHARE_DEVIATION.recordValue(100 * api.getMaxShareDeviation());
+        // A client whose job has failed would leave its share to the others.
+        jobs.stream().filter(CompletableFuture::isDone).forEach(CompletableFuture::join);
+        double maxStartCount = (double) getLimit()
+                * (System.nanoTime() - initialNanos)
+                / (isRateBound() ? TimeUnit.SECONDS.toNanos(1) : CALL_DURATION.toNanos());
+        MEAN_USE.recordValue(100 * startCount / maxStartCount);
+        PEAK_USE.recordValue(100.0 * (isRateBound() ? api.getPeakPerSecond() : api.getPeakInFlight()) / getLimit());
+        SCRIPT_CALLS.recordValue((double) (server.getScriptCallCount() - initialScriptCallCount) / startCount);
     }
 
     @TearDown(Level.Trial)
-    public void stopServer() throws IOException {
-        connections.forEach(RedisLimiterClient::close);
+    public void stopClients() throws IOException {
+        jobs.forEach(job -> job.cancel(true));
+        connections.parallelStream().forEach(RedisLimiterClient::close);
         proxy.close();
         server.close();
     }
 
+    private CompletableFuture<Void> call() {
+        CompletableFuture<Void> response = api.call(CALL_DURATION);
+        starts.release();
+        return response;
+    }
+
     private boolean isRateBound() {
-        return bindingLimit.equals("rate");
+        return !bindingLimit.equals("inFlight");
+    }
+
+    private int getLimit() {
+        return isRateBound() ? Integer.parseInt(bindingLimit.replace("/s", "")) : IN_FLIGHT;
     }
 }

@@ -24,6 +24,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -51,7 +52,11 @@ public final class SharedLimit {
     final Limiter limiter;
     final SingleCall.Options callOptions;
 
-    private SharedLimit(Limiter limiter, SingleCall.Options callOptions) {
+    /** The rates that were built with an explicit burst, which a lower amount caps only while it applies. */
+    private final List<RateConfig> ratesWithBurst;
+
+    private SharedLimit(Limiter limiter, List<RateConfig> ratesWithBurst, SingleCall.Options callOptions) {
+        this.ratesWithBurst = ratesWithBurst;
         this.limiter = limiter;
         this.callOptions = callOptions;
     }
@@ -123,12 +128,14 @@ public final class SharedLimit {
      */
     public SharedLimit withMaxWait(Duration maxWait) {
         Preconditions.checkArgument(!maxWait.isNegative(), "maxWait must not be negative, but was " + maxWait);
-        return new SharedLimit(limiter, new SingleCall.Options(callOptions.priority(), Clock.toNanos(maxWait)));
+        return new SharedLimit(
+                limiter, ratesWithBurst, new SingleCall.Options(callOptions.priority(), Clock.toNanos(maxWait)));
     }
 
     /** Returns a view of the same limit whose calls and jobs go ahead of those with a lower priority. The default is 0. */
     public SharedLimit withPriority(int newPriority) {
-        return new SharedLimit(limiter, new SingleCall.Options(newPriority, callOptions.maxWaitNanos()));
+        return new SharedLimit(
+                limiter, ratesWithBurst, new SingleCall.Options(newPriority, callOptions.maxWaitNanos()));
     }
 
     /**
@@ -208,16 +215,16 @@ public final class SharedLimit {
     }
 
     private void replaceRate(RateConfig replacement) {
+        Predicate<RateConfig> isReplaced =
+                rate -> rate.periodNanos() == replacement.periodNanos() && rate.weighted() == replacement.weighted();
+        long burst = ratesWithBurst.stream()
+                .filter(isReplaced)
+                .mapToLong(rate -> Math.min(rate.burst(), replacement.amount()))
+                .min()
+                .orElse(replacement.burst());
         limiter.updateConfig(config -> {
-            List<RateConfig> rates = new ArrayList<>();
-            long burst = replacement.burst();
-            for (RateConfig rate : config.rates()) {
-                if (rate.periodNanos() != replacement.periodNanos() || rate.weighted() != replacement.weighted()) {
-                    rates.add(rate);
-                } else if (rate.burst() != getDefaultBurst(rate.amount(), rate.periodNanos())) {
-                    burst = Math.min(rate.burst(), replacement.amount());
-                }
-            }
+            List<RateConfig> rates = new ArrayList<>(config.rates());
+            rates.removeIf(isReplaced);
             rates.add(new RateConfig(replacement.amount(), replacement.periodNanos(), burst, replacement.weighted()));
             return new LimitConfig(config.maxInFlight(), rates, config.adaptive());
         });
@@ -236,6 +243,7 @@ public final class SharedLimit {
     /** Collects the parts of a {@link SharedLimit}. */
     public static final class Builder {
         private final List<RateConfig> rates = new ArrayList<>();
+        private final List<RateConfig> ratesWithBurst = new ArrayList<>();
         private int inFlight;
         private boolean adaptive;
         private boolean startsInline;
@@ -338,7 +346,8 @@ public final class SharedLimit {
          * @throws IllegalArgumentException if it has none of them
          */
         public SharedLimit build() {
-            return new SharedLimit(new Limiter(createSettings(), null, 0), SingleCall.Options.DEFAULT);
+            return new SharedLimit(
+                    new Limiter(createSettings(), null, 0), List.copyOf(ratesWithBurst), SingleCall.Options.DEFAULT);
         }
 
         /**
@@ -364,6 +373,7 @@ public final class SharedLimit {
                     burst >= 1 && burst <= rate.amount(),
                     "burst must be from 1 to " + rate.amount() + ", but was " + burst);
             rates.add(new RateConfig(rate.amount(), rate.periodNanos(), burst, rate.weighted()));
+            ratesWithBurst.add(rates.getLast());
             return this;
         }
     }

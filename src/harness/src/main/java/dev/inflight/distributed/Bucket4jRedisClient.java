@@ -21,22 +21,16 @@ final class Bucket4jRedisClient implements RedisLimiterClient {
         client = RedisClient.create(uri);
     }
 
-    @Override
-    public Supplier<CompletableFuture<Boolean>> createPermitSource(String name, long ratePerSecond) {
-        AsyncBucketProxy bucket = createBucket(name, ratePerSecond, ratePerSecond);
-        return () -> bucket.tryConsume(1);
-    }
-
     /** A bucket admits its capacity on top of the rate, so that is 1. Waiting callers reserve their tokens. */
     @Override
-    public LimitedRunner createRateLimit(String name, int ratePerSecond) {
-        AsyncBucketProxy bucket = createBucket(name, 1, ratePerSecond);
-        return LimitedRunner.ofCallers(
-                call -> bucket.asScheduler().consume(1, scheduler).thenCompose(_ -> call.get()));
+    public CompletableFuture<?> runAtRate(int ratePerSecond, int callerCount, Supplier<CompletableFuture<Void>> call) {
+        AsyncBucketProxy bucket = createBucket(ratePerSecond);
+        return RedisLimiterClient.runCallers(
+                callerCount, () -> bucket.asScheduler().consume(1, scheduler).thenCompose(_ -> call.get()));
     }
 
     @Override
-    public LimitedRunner createInFlightLimit(String name, int limit) {
+    public CompletableFuture<?> runInFlight(int limit, Supplier<CompletableFuture<Void>> call) {
         throw new UnsupportedOperationException("Bucket4j has no concurrency limit");
     }
 
@@ -46,15 +40,17 @@ final class Bucket4jRedisClient implements RedisLimiterClient {
         client.shutdown();
     }
 
-    private AsyncBucketProxy createBucket(String name, long capacity, long ratePerSecond) {
+    private AsyncBucketProxy createBucket(long ratePerSecond) {
         BucketConfiguration configuration = BucketConfiguration.builder()
-                .addLimit(limit -> limit.capacity(capacity).refillGreedy(ratePerSecond, Duration.ofSeconds(1)))
+                .addLimit(limit -> limit.capacity(1).refillGreedy(ratePerSecond, Duration.ofSeconds(1)))
                 .build();
         return Bucket4jLettuce.casBasedBuilder(client)
                 .build()
                 .asAsync()
                 .builder()
                 .withOptimization(Optimizations.batching())
-                .build(name.getBytes(StandardCharsets.UTF_8), () -> CompletableFuture.completedFuture(configuration));
+                .build(
+                        LIMIT_NAME.getBytes(StandardCharsets.UTF_8),
+                        () -> CompletableFuture.completedFuture(configuration));
     }
 }

@@ -1,89 +1,45 @@
 package dev.inflight.distributed;
 
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
 
-/** An API server's view of its clients, on the real clock: what started when, and the peak in flight. */
+/** An API server's view of its clients, on the real clock: the peak in flight, and the most starts in any second. */
 public final class CountingApi {
-    private record Start(int client, long weight, long nanos) {}
-
-    private final List<Start> starts = new ArrayList<>();
+    private final Deque<Long> recentStartNanos = new ArrayDeque<>();
     private int inFlight;
-    private int peak;
+    private int peakInFlight;
+    private int peakPerSecond;
 
-    public CompletableFuture<Integer> call(int client, long weight, Duration duration) {
-        return call(
-                client,
-                weight,
-                new CompletableFuture<Integer>().completeOnTimeout(0, duration.toNanos(), TimeUnit.NANOSECONDS));
-    }
-
-    /** Starts a call that is in flight until {@code end} completes. */
-    public CompletableFuture<Integer> call(int client, long weight, CompletableFuture<?> end) {
-        synchronized (this) {
-            starts.add(new Start(client, weight, System.nanoTime()));
-            inFlight++;
-            peak = Math.max(peak, inFlight);
+    public synchronized CompletableFuture<Void> call(Duration duration) {
+        long nowNanos = System.nanoTime();
+        recentStartNanos.add(nowNanos);
+        while (nowNanos - recentStartNanos.element() >= TimeUnit.SECONDS.toNanos(1)) {
+            recentStartNanos.remove();
         }
-        return end.thenApply(_ -> finishCall(client));
+        peakPerSecond = Math.max(peakPerSecond, recentStartNanos.size());
+        peakInFlight = Math.max(peakInFlight, ++inFlight);
+        return new CompletableFuture<Boolean>()
+                .completeOnTimeout(true, duration.toNanos(), TimeUnit.NANOSECONDS)
+                .thenRun(this::finishCall);
     }
 
-    public synchronized int getInFlight() {
-        return inFlight;
+    public synchronized void resetPeaks() {
+        peakInFlight = 0;
+        peakPerSecond = 0;
     }
 
-    public synchronized int getPeak() {
-        return peak;
+    public synchronized int getPeakInFlight() {
+        return peakInFlight;
     }
 
-    public synchronized int getStartCount() {
-        return starts.size();
+    public synchronized int getPeakPerSecond() {
+        return peakPerSecond;
     }
 
-    /** Returns the highest weight that started in any window of {@code period}. */
-    public synchronized long getMaxWindowWeight(Duration period) {
-        long maxWeight = 0;
-        long weight = 0;
-        int firstIndex = 0;
-        for (Start start : starts) {
-            weight += start.weight();
-            while (start.nanos() - starts.get(firstIndex).nanos() >= period.toNanos()) {
-                weight -= starts.get(firstIndex++).weight();
-            }
-            maxWeight = Math.max(maxWeight, weight);
-        }
-        return maxWeight;
-    }
-
-    /** Returns the largest relative deviation of a client's starts from an equal share, while all clients were busy. */
-    public synchronized double getMaxShareDeviation() {
-        Map<Integer, List<Start>> startsByClient = starts.stream().collect(Collectors.groupingBy(Start::client));
-        long fromNanos = startsByClient.values().stream()
-                .mapToLong(list -> list.getFirst().nanos())
-                .max()
-                .orElseThrow();
-        long toNanos = startsByClient.values().stream()
-                .mapToLong(list -> list.getLast().nanos())
-                .min()
-                .orElseThrow();
-        var counts = startsByClient.values().stream()
-                .mapToLong(list -> list.stream()
-                        .filter(start -> start.nanos() >= fromNanos && start.nanos() <= toNanos)
-                        .count())
-                .summaryStatistics();
-        // Clients that never overlapped have not shared at all.
-        return counts.getSum() == 0
-                ? 1
-                : Math.max(counts.getMax() / counts.getAverage() - 1, 1 - counts.getMin() / counts.getAverage());
-    }
-
-    private synchronized int finishCall(int client) {
+    private synchronized void finishCall() {
         inFlight--;
-        return client;
     }
 }

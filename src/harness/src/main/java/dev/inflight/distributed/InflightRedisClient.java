@@ -8,6 +8,7 @@ import java.util.Collections;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
+/** A job on a shared limit, which needs no number of callers. */
 final class InflightRedisClient implements RedisLimiterClient {
     private final RedisLimitStore store;
 
@@ -16,20 +17,13 @@ final class InflightRedisClient implements RedisLimiterClient {
     }
 
     @Override
-    public Supplier<CompletableFuture<Boolean>> createPermitSource(String name, long ratePerSecond) {
-        SharedLimit limit = configureRate(ratePerSecond).withStore(store, name).build();
-        CompletableFuture<Boolean> granted = CompletableFuture.completedFuture(true);
-        return () -> limit.call(() -> granted);
+    public CompletableFuture<?> runAtRate(int ratePerSecond, int callerCount, Supplier<CompletableFuture<Void>> call) {
+        return runJob(SharedLimit.builder().rate(ratePerSecond, Duration.ofSeconds(1)), call);
     }
 
     @Override
-    public LimitedRunner createRateLimit(String name, int ratePerSecond) {
-        return createRunner(configureRate(ratePerSecond), name);
-    }
-
-    @Override
-    public LimitedRunner createInFlightLimit(String name, int limit) {
-        return createRunner(SharedLimit.builder().inFlight(limit), name);
+    public CompletableFuture<?> runInFlight(int limit, Supplier<CompletableFuture<Void>> call) {
+        return runJob(SharedLimit.builder().inFlight(limit), call);
     }
 
     @Override
@@ -37,12 +31,8 @@ final class InflightRedisClient implements RedisLimiterClient {
         store.close();
     }
 
-    private static SharedLimit.Builder configureRate(long ratePerSecond) {
-        return SharedLimit.builder().rate(ratePerSecond, Duration.ofSeconds(1));
-    }
-
-    private LimitedRunner createRunner(SharedLimit.Builder builder, String name) {
-        Strategy pool = Strategy.pool(builder.withStore(store, name).build());
-        return (callCount, call) -> pool.forEach(Collections.nCopies(callCount, call), Supplier::get);
+    private CompletableFuture<?> runJob(SharedLimit.Builder builder, Supplier<CompletableFuture<Void>> call) {
+        return Strategy.pool(builder.withStore(store, LIMIT_NAME).build())
+                .forEach(Collections.nCopies(Integer.MAX_VALUE, call), Supplier::get);
     }
 }

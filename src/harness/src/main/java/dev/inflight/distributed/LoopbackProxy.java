@@ -11,10 +11,9 @@ import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 
-/** A TCP proxy to a loopback port that delays replies without limiting their throughput, and can drop them. */
+/** A TCP proxy to a loopback port that delays replies without limiting their throughput. */
 public final class LoopbackProxy implements AutoCloseable {
     private interface Task {
         void run() throws IOException, InterruptedException;
@@ -28,10 +27,8 @@ public final class LoopbackProxy implements AutoCloseable {
 
     private final ServerSocket listener = new ServerSocket(0, 128, InetAddress.ofLiteral(RedisServer.HOST));
     private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
-    private final AtomicInteger droppedReplyCount = new AtomicInteger();
     private final int targetPort;
     private final long delayNanos;
-    private volatile boolean dropsReplies;
 
     public LoopbackProxy(int targetPort, Duration replyDelay) throws IOException {
         this.targetPort = targetPort;
@@ -43,23 +40,10 @@ public final class LoopbackProxy implements AutoCloseable {
         return RedisServer.formatUri(listener.getLocalPort());
     }
 
-    /** While this is set, requests still reach the server. */
-    public void setDropsReplies(boolean drops) {
-        dropsReplies = drops;
-    }
-
-    public int getDroppedReplyCount() {
-        return droppedReplyCount.get();
-    }
-
-    public void closeConnections() {
-        sockets.forEach(this::closeSocket);
-    }
-
     @Override
     public void close() throws IOException {
         listener.close();
-        closeConnections();
+        sockets.forEach(this::closeSocket);
     }
 
     private void acceptConnections() throws IOException {
@@ -83,11 +67,7 @@ public final class LoopbackProxy implements AutoCloseable {
             for (int length = server.getInputStream().read(buffer);
                     length > 0;
                     length = server.getInputStream().read(buffer)) {
-                if (dropsReplies) {
-                    droppedReplyCount.incrementAndGet();
-                } else {
-                    replies.add(new Chunk(Arrays.copyOf(buffer, length), System.nanoTime() + delayNanos));
-                }
+                replies.add(new Chunk(Arrays.copyOf(buffer, length), System.nanoTime() + delayNanos));
             }
         } finally {
             replies.add(new Chunk(new byte[0], 0));

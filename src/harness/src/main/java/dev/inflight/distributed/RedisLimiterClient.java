@@ -4,33 +4,25 @@ import dev.inflight.Strategy;
 import java.util.Collections;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.function.Function;
 import java.util.function.Supplier;
 
-/** One process's connections to Redis, through one library's asynchronous API. Clients share the limits of one name. */
+/**
+ * One process's connections to Redis, through one library's asynchronous API. All clients share one limit. Each method
+ * makes calls within it until its future is cancelled.
+ */
 public interface RedisLimiterClient extends AutoCloseable {
-    /** How many callers of a client may wait for a permit at a time. */
-    int CALLER_COUNT = 32;
+    String LIMIT_NAME = "benchmark";
 
-    /** Runs a job within a limit. */
-    interface LimitedRunner {
-        CompletableFuture<?> runCalls(int callCount, Supplier<CompletableFuture<Integer>> call);
-
-        /** Gives every peer the same callers, each of which makes one call with a permit after another. */
-        static LimitedRunner ofCallers(
-                Function<Supplier<CompletableFuture<Integer>>, CompletionStage<?>> callWithPermit) {
-            return (callCount, call) ->
-                    Strategy.pool(CALLER_COUNT).forEach(Collections.nCopies(callCount, call), callWithPermit);
-        }
+    /** Gives every peer the same callers, each of which makes one call with a permit after another. */
+    static CompletableFuture<?> runCallers(int callerCount, Supplier<CompletionStage<?>> callWithPermit) {
+        return Strategy.pool(callerCount)
+                .forEach(Collections.nCopies(Integer.MAX_VALUE, callWithPermit), Supplier::get);
     }
 
-    /** Returns what takes one permit of a rate without waiting for one, and completes with whether it got it. */
-    Supplier<CompletableFuture<Boolean>> createPermitSource(String name, long ratePerSecond);
+    /** Spaces the permits evenly. */
+    CompletableFuture<?> runAtRate(int ratePerSecond, int callerCount, Supplier<CompletableFuture<Void>> call);
 
-    /** Returns a limit that spaces its permits evenly. */
-    LimitedRunner createRateLimit(String name, int ratePerSecond);
-
-    LimitedRunner createInFlightLimit(String name, int limit);
+    CompletableFuture<?> runInFlight(int limit, Supplier<CompletableFuture<Void>> call);
 
     @Override
     void close();

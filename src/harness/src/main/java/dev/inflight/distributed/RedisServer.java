@@ -1,15 +1,14 @@
 package dev.inflight.distributed;
 
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.api.sync.RedisCommands;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.List;
-import java.util.stream.Stream;
+import java.util.regex.Pattern;
 
 /** A {@code redis-server} process from {@code PATH}, on a free loopback port and without persistence. */
 public final class RedisServer implements AutoCloseable {
@@ -19,23 +18,17 @@ public final class RedisServer implements AutoCloseable {
     private static final Duration START_TIMEOUT = Duration.ofSeconds(20);
 
     private final int port = findFreePort();
-    private final Path directory = Files.createTempDirectory("inflight-redis");
-    private final List<String> command = new ArrayList<>();
-    private final Thread shutdownHook = new Thread(this::kill);
-    private volatile Process process;
+    private final Path log = Files.createTempFile("inflight-redis", ".log");
+    private final Process process = startProcess();
+    private final Thread shutdownHook = new Thread(process::destroyForcibly);
+    private final RedisClient client = RedisClient.create(getUri());
+    private final RedisCommands<String, String> commands = client.connect().sync();
 
-    /** Starts a server with these lines in its configuration file and these further arguments. */
-    public RedisServer(List<String> configLines, String... arguments) throws IOException, InterruptedException {
-        List<String> lines = new ArrayList<>(List.of("bind " + HOST, "port " + port, "save \"\""));
-        lines.addAll(configLines);
-        command.add(PROGRAM);
-        command.add(Files.write(directory.resolve("redis.conf"), lines).toString());
-        command.addAll(List.of(arguments));
-        process = startProcess();
+    public RedisServer() throws IOException, InterruptedException {
         Runtime.getRuntime().addShutdownHook(shutdownHook);
     }
 
-    public static int findFreePort() throws IOException {
+    private static int findFreePort() throws IOException {
         try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.ofLiteral(HOST))) {
             return socket.getLocalPort();
         }
@@ -53,37 +46,30 @@ public final class RedisServer implements AutoCloseable {
         return formatUri(port);
     }
 
-    public void kill() {
-        process.destroyForcibly().onExit().join();
-    }
-
-    /** Kills the server if it runs, and starts an empty one on the same port. */
-    public void restart() throws IOException, InterruptedException {
-        kill();
-        process = startProcess();
+    public long getScriptCallCount() {
+        return Pattern.compile("cmdstat_eval(?:sha)?:calls=(\\d+)")
+                .matcher(commands.info("commandstats"))
+                .results()
+                .mapToLong(match -> Long.parseLong(match.group(1)))
+                .sum();
     }
 
     @Override
     public void close() throws IOException {
-        kill();
+        client.shutdown();
+        process.destroyForcibly().onExit().join();
         Runtime.getRuntime().removeShutdownHook(shutdownHook);
-        try (Stream<Path> paths = Files.walk(directory)) {
-            for (Path path : paths.sorted(Comparator.reverseOrder()).toList()) {
-                Files.delete(path);
-            }
-        }
+        Files.delete(log);
     }
 
     private Process startProcess() throws IOException, InterruptedException {
-        Path log = directory.resolve("redis.log");
-        Process started = new ProcessBuilder(command)
-                .directory(directory.toFile())
+        Process started = new ProcessBuilder(PROGRAM, "--bind", HOST, "--port", Integer.toString(port), "--save", "")
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile())
                 .start();
         long deadlineNanos = System.nanoTime() + START_TIMEOUT.toNanos();
         // The log, unlike a connection, cannot come from another process that has taken the port.
-        while (!Files.readString(log).matches("(?s).*(Ready to accept connections|Sentinel ID is).*")) {
+        while (!Files.readString(log).contains("Ready to accept connections")) {
             if (!started.isAlive() || System.nanoTime() - deadlineNanos > 0) {
                 started.destroyForcibly();
                 throw new IOException(PROGRAM + " did not start on port " + port + ": " + Files.readString(log));

@@ -21,43 +21,36 @@ final class RedissonRedisClient implements RedisLimiterClient {
 
     RedissonRedisClient(String uri) {
         Config config = new Config();
-        config.useSingleServer().setAddress(uri);
+        // By default each client would open 24 connections before its first call.
+        config.useSingleServer().setAddress(uri).setConnectionMinimumIdleSize(4);
         client = Redisson.create(config);
     }
 
     @Override
-    public Supplier<CompletableFuture<Boolean>> createPermitSource(String name, long ratePerSecond) {
-        RRateLimiter limiter = createRateLimiter(name, ratePerSecond, 1);
-        return () -> limiter.tryAcquireAsync().toCompletableFuture();
-    }
-
-    @Override
-    public LimitedRunner createRateLimit(String name, int ratePerSecond) {
-        RRateLimiter limiter = createRateLimiter(name, ratePerSecond, WINDOWS_PER_SECOND);
-        return LimitedRunner.ofCallers(call -> limiter.acquireAsync().thenCompose(_ -> call.get()));
+    public CompletableFuture<?> runAtRate(int ratePerSecond, int callerCount, Supplier<CompletableFuture<Void>> call) {
+        RRateLimiter limiter = client.getRateLimiter(LIMIT_NAME);
+        limiter.trySetRate(
+                RateType.OVERALL,
+                ratePerSecond / WINDOWS_PER_SECOND,
+                Duration.ofSeconds(1).dividedBy(WINDOWS_PER_SECOND));
+        return RedisLimiterClient.runCallers(
+                callerCount, () -> limiter.acquireAsync().thenCompose(_ -> call.get()));
     }
 
     /** This is the semaphore whose permits return if their holder is killed. */
     @Override
-    public LimitedRunner createInFlightLimit(String name, int limit) {
-        RPermitExpirableSemaphore semaphore = client.getPermitExpirableSemaphore(name);
+    public CompletableFuture<?> runInFlight(int limit, Supplier<CompletableFuture<Void>> call) {
+        RPermitExpirableSemaphore semaphore = client.getPermitExpirableSemaphore(LIMIT_NAME);
         semaphore.trySetPermits(limit);
-        return LimitedRunner.ofCallers(call -> semaphore
-                .acquireAsync(LEASE_SECONDS, TimeUnit.SECONDS)
-                .thenCompose(permitId -> call.get().thenCompose(_ -> semaphore.releaseAsync(permitId))));
+        return RedisLimiterClient.runCallers(
+                limit,
+                () -> semaphore
+                        .acquireAsync(LEASE_SECONDS, TimeUnit.SECONDS)
+                        .thenCompose(permitId -> call.get().thenCompose(_ -> semaphore.releaseAsync(permitId))));
     }
 
     @Override
     public void close() {
         client.shutdown();
-    }
-
-    private RRateLimiter createRateLimiter(String name, long ratePerSecond, int windowsPerSecond) {
-        RRateLimiter limiter = client.getRateLimiter(name);
-        limiter.trySetRate(
-                RateType.OVERALL,
-                ratePerSecond / windowsPerSecond,
-                Duration.ofSeconds(1).dividedBy(windowsPerSecond));
-        return limiter;
     }
 }

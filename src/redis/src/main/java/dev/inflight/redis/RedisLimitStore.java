@@ -61,7 +61,7 @@ public final class RedisLimitStore implements LimitStore, AutoCloseable {
     public PermitProvider createProvider(String name, @Nullable String key, LimitConfig config, Runnable onAvailable) {
         String redisKey =
                 "inflight:" + ScriptRequest.escape(name) + (key == null ? "" : ":" + ScriptRequest.escape(key));
-        return new RedisPermitProvider(session, redisKey, config, onAvailable);
+        return new RedisPermitProvider(session, redisKey, key != null, config, onAvailable);
     }
 
     /**
@@ -133,25 +133,23 @@ public final class RedisLimitStore implements LimitStore, AutoCloseable {
             RedisClient client = RedisClient.create();
             // ScriptConnection reconnects, without Lettuce's growing delays.
             client.setOptions(ClientOptions.builder().autoReconnect(false).build());
-            return createStore(
-                    formatAddress(redisUri), ScriptConnection.createConnector(client, redisUri), client::shutdown);
+            return createStore(formatAddress(redisUri), Connector.create(client, redisUri), client::shutdown);
         }
 
         /** Returns a store that opens two connections of {@code client} to a server or Sentinel, and leaves the client open. */
         public RedisLimitStore connect(RedisClient client, RedisURI uri) {
             Objects.requireNonNull(client, "client");
-            return createStore(formatAddress(uri), ScriptConnection.createConnector(client, uri), () -> {});
+            return createStore(formatAddress(uri), Connector.create(client, uri), () -> {});
         }
 
         /** Returns a store that opens two connections of {@code client} to a cluster, and leaves the client open. */
         public RedisLimitStore connect(RedisClusterClient client) {
             Objects.requireNonNull(client, "client");
             // The client does not disclose its seed addresses. Lettuce's error, which is the cause, names them.
-            return createStore("the cluster client's nodes", ScriptConnection.createConnector(client), () -> {});
+            return createStore("the cluster client's nodes", Connector.create(client), () -> {});
         }
 
-        private RedisLimitStore createStore(
-                String address, ScriptConnection.Connector connector, Runnable closeClient) {
+        private RedisLimitStore createStore(String address, Connector connector, Runnable closeClient) {
             StoreSettings settings = new StoreSettings(leaseNanos, timeoutNanos, fallbackProcessCount);
             return new RedisLimitStore(new StoreSession(settings, address, connector), closeClient);
         }

@@ -3,126 +3,172 @@ package dev.inflight.redis;
 import dev.inflight.spi.AttemptReport;
 import dev.inflight.spi.AttemptStatus;
 import dev.inflight.spi.LimitConfig;
+import dev.inflight.spi.LimitStore;
 import dev.inflight.spi.Permit;
 import dev.inflight.spi.PermitGrant;
 import dev.inflight.spi.PermitProvider;
 import dev.inflight.spi.PermitRequest;
 import dev.inflight.spi.ProviderStatus;
-import io.lettuce.core.RedisCommandExecutionException;
-import io.lettuce.core.RedisConnectionException;
+import dev.inflight.spi.RateConfig;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One client of a limit in Redis. It has at most one {@link Exchange} outstanding, which carries everything that has
- * happened since the previous one together with the waiters' request, and renews the lease. A failed exchange is repeated
- * unchanged, and the script recognizes it by its sequence number.
+ * One client of a limit in Redis. It answers at once, from the {@link Slots} and the {@link StartSchedule} that it holds,
+ * and exchanges with Redis in the background. One {@link Exchange} at a time carries what has happened since the previous
+ * one together with the waiters' demand, and renews the lease.
  *
- * <p>This object's monitor guards all state. Exchanges start on the store's timer thread, so a release and the request
- * that follows it share one. Answers are completed outside the monitor.
+ * <p>Each permit also needs one from a {@code local} provider with the same configuration. That spaces starts which have
+ * become late, enforces announced quotas, and is the whole limit during a fallback.
+ *
+ * <p>This object's monitor guards all state. Exchanges start on the store's timer thread, and {@code onAvailable} runs
+ * outside the monitor.
  */
-@SuppressWarnings({"FutureReturnValueIgnored", "ReferenceEquality", "UnnecessaryLambda", "ArrayRecordComponent"})
+@SuppressWarnings("FutureReturnValueIgnored")
 final class RedisPermitProvider implements PermitProvider {
     private static final long NEVER = Long.MAX_VALUE;
-    private static final long REPORT_DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
-    private static final long RESERVE_REPORT_DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
-    private static final long RETRY_DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
-    private static final long MAX_PAUSE_JITTER_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
-    private static final Runnable NO_ACTION = () -> {};
+    /** More is requested this long, and one and a half round trips, before the reservations end. */
+    private static final long MIN_LEAD_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+    /** Reservations cover at most this many lead times of demand. */
+    private static final int LOOKAHEAD_LEAD_COUNT = 4;
 
-    private record Acquisition(PermitRequest request, CompletableFuture<PermitGrant> answer, long deadlineNanos) {}
+    private static final int MIN_READ_AHEAD = 16;
+    private static final int MAX_READ_AHEAD = 1024;
+    /** Lets announcements and weight corrections wait for an exchange that is needed anyway. */
+    private static final long REPORT_DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+    /** Waiters that the local provider delays for longer need nothing from Redis yet. */
+    private static final long MAX_LOCAL_DELAY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    private record Exchange(
-            String[] arguments,
-            LimitConfig config,
-            UsageReport.LogTime logTime,
-            @Nullable Acquisition acquisition) {}
+    private static final double ADAPTIVE_HEADROOM = 1.1;
+    private static final PermitRequest NO_REQUEST = createRequest(1, false);
+
+    /** What the latest request said, for reading its reply. */
+    private record Sent(List<RateConfig> rates, List<Long> weights, long allowedDelayMicros, int slotDemand) {}
 
     private final StoreSession session;
     private final StoreSettings settings;
     private final String key;
+    private final boolean perKey;
     private final String clientId;
     private final Runnable onAvailable;
+    private final PermitProvider local;
+    private final RedisClock clock = new RedisClock();
+    private final Slots slots = new Slots();
+    private final StartSchedule schedule;
+    private final QuotaRelay quotas = new QuotaRelay();
     private LimitConfig config;
+    private boolean fallingBack;
 
-    // Both include the reserve. A permit is pending from its grant until its start.
-    private final UsageReport.Units held = new UsageReport.Units();
-    private final UsageReport.Units pending = new UsageReport.Units();
-    private final PermitReserve reserve = new PermitReserve();
-    private UsageReport report = new UsageReport();
+    private PermitRequest lastRequest = NO_REQUEST;
+    private List<Long> waiters = List.of();
+    /** The library does not report cancelled waiters. They are gone at this time, unless it calls {@link #acquire}. */
+    private long waitersExpiryNanos = NEVER;
+
+    private @Nullable CompletableFuture<PermitGrant> firstAnswer;
+    private boolean delayedLocally;
+    private long surplusSinceNanos = NEVER;
     private long reportDueNanos = NEVER;
-
-    private @Nullable Acquisition acquisition;
-    private int deniedCount;
-    private boolean woken;
+    private long nextRequestNanos;
+    private long adaptiveDueNanos;
+    private @Nullable RedisLimitException failure;
+    private long failureExpiryNanos;
 
     private @Nullable Exchange exchange;
-    private CompletableFuture<?> transmission = CompletableFuture.completedFuture(null);
-    private boolean transmitting;
+    private Sent sent = new Sent(List.of(), List.of(), 0, 0);
+    private CompletableFuture<?> attempt = CompletableFuture.completedFuture(null);
     private long sequence;
     private ScriptReply lastReply = ScriptReply.NONE;
     private long lastReplySequence;
-    private long lastReplyNanos;
-    private long lastTransmissionNanos;
-    private long unansweredSinceNanos = NEVER;
-    private @Nullable Throwable lastError;
-    private @Nullable FallbackLimit fallback;
+    private long lastRenewalNanos;
+    private long leaseEndNanos;
+    private long blockedUntilNanos;
+    private long pauseEndNanos;
+    private long unreportedPauseEndNanos;
+    private int pauseCount;
 
     private @Nullable Future<?> timer;
     private long timerDueNanos = NEVER;
-    private boolean registered;
-    private long pauseEndNanos;
-    private volatile int pauseCount;
-    private volatile long leaseEndNanos;
+    private volatile int readAhead;
 
-    RedisPermitProvider(StoreSession session, String key, LimitConfig config, Runnable onAvailable) {
+    RedisPermitProvider(StoreSession session, String key, boolean perKey, LimitConfig config, Runnable onAvailable) {
+        this.perKey = perKey;
         this.session = session;
         this.key = key;
         this.config = config;
         this.onAvailable = onAvailable;
         settings = session.getSettings();
         clientId = session.createClientId();
+        local = LimitStore.inMemory().createProvider(key, null, getLocalConfig(), () -> {});
+        schedule = new StartSchedule(clock, session.getNanos());
+        schedule.setConfig(config);
+        updateReadAhead(session.getNanos());
     }
 
     @Override
     public synchronized @Nullable Permit tryAcquire(long weight) {
-        return weight == 1 && tryTakeFromReserve(1) ? new RedisPermit(weight) : null;
+        long nowNanos = session.getNanos();
+        if (session.isClosed() || getReadyNanos(weight, false, nowNanos) > nowNanos) {
+            return null;
+        }
+        Permit localPermit = local.tryAcquire(weight);
+        Permit permit = localPermit == null ? null : new RedisPermit(localPermit, weight, nowNanos);
+        updateTimer(nowNanos);
+        return permit;
     }
 
     @Override
     public synchronized CompletableFuture<PermitGrant> acquire(PermitRequest request) {
         long nowNanos = session.getNanos();
         // Registers before it checks, so that a concurrent close() either is seen or sees this provider.
-        register();
+        session.register(clientId, this);
+        RedisLimitException error = nowNanos < failureExpiryNanos ? failure : null;
+        failure = null;
         if (session.isClosed()) {
-            return CompletableFuture.failedFuture(createClosedError());
+            error = session.createError("cannot be used, because the RedisLimitStore is closed", null);
         }
-        PermitGrant grant = isFallbackDue(nowNanos) ? acquireFromFallback(request) : acquireFromReserve(request);
-        if (grant != null) {
-            return CompletableFuture.completedFuture(grant);
+        if (error != null) {
+            updateTimer(nowNanos);
+            return CompletableFuture.failedFuture(error);
         }
-        acquisition = new Acquisition(request, new CompletableFuture<>(), nowNanos + settings.timeoutNanos());
+        if (exchange != null && waiters.isEmpty() && !settings.hasFallback()) {
+            exchange.restartTimeout();
+        }
+        setFallingBack(fallingBack || session.isFallbackDue());
+        lastRequest = request;
+        waitersExpiryNanos = NEVER;
+        boolean isFirstRequest = perKey && sequence == 0 && !fallingBack;
+        PermitGrant grant = grantPermits(request, nowNanos);
         updateTimer(nowNanos);
-        return acquisition.answer();
+        if (isFirstRequest) {
+            // After a denial, a job would give this waiter's slot to the next key.
+            firstAnswer = new CompletableFuture<>();
+            return firstAnswer;
+        }
+        return CompletableFuture.completedFuture(grant);
+    }
+
+    @Override
+    public int getReadAhead() {
+        return readAhead;
     }
 
     @Override
     public synchronized void setConfig(LimitConfig changed) {
         config = changed;
-        returnReserve();
+        local.setConfig(getLocalConfig());
+        schedule.setConfig(changed);
+        nextRequestNanos = 0;
         requestReport(0);
     }
 
     @Override
     public synchronized ProviderStatus getStatus() {
         return new ProviderStatus(
-                (int) held.count - reserve.getSize(),
+                slots.getInFlight(),
                 Math.min(config.maxInFlight(), lastReply.concurrencyLimit()),
                 Double.POSITIVE_INFINITY,
                 Math.max(0, pauseEndNanos - session.getNanos()));
@@ -131,419 +177,434 @@ final class RedisPermitProvider implements PermitProvider {
     /** A report that is still due is sent after the eviction too, since the timer refers to this provider. */
     @Override
     public synchronized boolean isEvictable() {
-        return held.count == reserve.getSize() && fallback == null;
+        return slots.getInFlight() == 0 && (!fallingBack || local.isEvictable());
     }
 
-    /** Handles Redis's message that permits are free or a pause has begun. */
-    synchronized void wake() {
-        woken = true;
-        requestReport(0);
+    /** Makes an exchange due by {@code dueNanos}. Redis's message that slots or a pause have changed asks for one now. */
+    synchronized void requestReport(long dueNanos) {
+        reportDueNanos = Math.min(reportDueNanos, dueNanos);
+        updateTimer(session.getNanos());
     }
 
     /** Fails the waiters, and returns the future of the last report. */
     CompletableFuture<?> shutDown() {
-        Runnable action;
         CompletableFuture<?> outstanding;
         synchronized (this) {
-            action = failAcquisition(createClosedError());
-            outstanding = transmission;
+            outstanding = attempt;
         }
-        action.run();
-        onAvailable.run();
-        return outstanding.thenCompose(_ -> session.runScript(key, createFinalArguments()));
+        notifyWaiters();
+        return outstanding.thenCompose(_ -> createFinalExchange().send());
     }
 
-    private synchronized String[] createFinalArguments() {
-        returnReserve();
-        deniedCount = 0;
-        return createExchange(held.count == 0, session.getNanos()).arguments();
+    private synchronized Exchange createFinalExchange() {
+        waiters = List.of();
+        return createExchange(slots.getInFlight() == 0, session.getNanos());
     }
 
-    private void onTimerExpired() {
-        boolean asksAgain;
-        synchronized (this) {
-            timerDueNanos = NEVER;
-            asksAgain = deniedCount > 0
-                    && acquisition == null
-                    && exchange == null
-                    && (woken || session.getNanos() >= getRenewalNanos());
-            if (asksAgain) {
-                // The library does not report cancelled waiters. If any remain, it calls acquire.
-                deniedCount = 0;
-                reportDueNanos = 0;
+    private PermitGrant grantPermits(PermitRequest request, long nowNanos) {
+        List<Permit> permits = new ArrayList<>();
+        long delayNanos = 0;
+        delayedLocally = false;
+        for (long weight : request.weights()) {
+            boolean mayExceedLearnedLimit = permits.isEmpty() && request.mayExceedLearnedLimit();
+            long readyNanos = getReadyNanos(weight, mayExceedLearnedLimit, nowNanos);
+            if (readyNanos > nowNanos) {
+                delayNanos = readyNanos == NEVER ? PermitGrant.UNTIL_RELEASE : readyNanos - nowNanos;
+                break;
+            }
+            PermitGrant localGrant =
+                    local.acquire(createRequest(weight, mayExceedLearnedLimit)).join();
+            if (localGrant.permits().isEmpty()) {
+                delayNanos = localGrant.retryDelayNanos();
+                delayedLocally = true;
+                break;
+            }
+            permits.add(new RedisPermit(localGrant.permits().getFirst(), weight, nowNanos));
+        }
+        waiters = delayedLocally && delayNanos > MAX_LOCAL_DELAY_NANOS && !fallingBack
+                ? List.of()
+                : request.weights().subList(permits.size(), request.weights().size());
+        return new PermitGrant(permits, delayNanos);
+    }
+
+    /** Returns when Redis's part of the limit allows a start, or {@link #NEVER} if it needs a release or a reply. */
+    private long getReadyNanos(long weight, boolean mayExceedLearnedLimit, long nowNanos) {
+        if (nowNanos < pauseEndNanos || fallingBack) {
+            return pauseEndNanos;
+        }
+        refundExpired(nowNanos);
+        if (!isInContact(nowNanos)
+                || nowNanos < blockedUntilNanos
+                || (needsSlots() && slots.getFreeCount(nowNanos) == 0)) {
+            return NEVER;
+        }
+        double maxInFlight = ADAPTIVE_HEADROOM * lastReply.meanConcurrency();
+        if (maxInFlight > 0 && slots.getInFlight() >= maxInFlight && !mayExceedLearnedLimit) {
+            reportDueNanos = Math.min(reportDueNanos, nowNanos + REPORT_DELAY_NANOS);
+            return NEVER;
+        }
+        long dueNanos = schedule.getDueNanos(weight);
+        return Math.max(
+                adaptiveDueNanos, dueNanos == NEVER && nextRequestNanos > nowNanos ? nextRequestNanos : dueNanos);
+    }
+
+    private boolean isInContact(long nowNanos) {
+        return nowNanos < leaseEndNanos && (exchange == null || !exchange.isOverdue(getLookaheadNanos(), nowNanos));
+    }
+
+    /** Without a limit on calls in flight, a reservation is all that a start needs. */
+    private boolean needsSlots() {
+        return !schedule.hasRates() || Math.min(config.maxInFlight(), lastReply.concurrencyLimit()) < Integer.MAX_VALUE;
+    }
+
+    private void refundExpired(long nowNanos) {
+        if (schedule.refundExpired(!waiters.isEmpty(), nowNanos)) {
+            reportDueNanos = Math.min(reportDueNanos, nowNanos + REPORT_DELAY_NANOS);
+        }
+    }
+
+    private long getOwnLeadNanos() {
+        return MIN_LEAD_NANOS + getRoundTripNanos() * 3 / 2;
+    }
+
+    private long getRoundTripNanos() {
+        return clock.isKnown() ? clock.getRoundTripNanos() : session.getMinRoundTripNanos();
+    }
+
+    private long getLookaheadNanos() {
+        return LOOKAHEAD_LEAD_COUNT * Math.max(getOwnLeadNanos(), lastReply.leadNanos());
+    }
+
+    /** Returns for how many waiters to hold reservations, beyond those for which a slot is free. */
+    private int getLookaheadCount(long nowNanos) {
+        return needsSlots() ? slots.getExpectedReleaseCount(getLookaheadNanos(), nowNanos) : readAhead;
+    }
+
+    private void updateReadAhead(long nowNanos) {
+        double count = Math.max(MIN_READ_AHEAD, schedule.getMaxStartCount(getLookaheadNanos()));
+        if (needsSlots()) {
+            long slotCount = Math.min(config.maxInFlight(), Math.max(4 * MIN_READ_AHEAD, 2L * slots.getHeldCount()));
+            count = Math.min(count, (double) slotCount + (schedule.hasRates() ? getLookaheadCount(nowNanos) : 0));
+        }
+        readAhead = (int) Math.min(count, MAX_READ_AHEAD);
+    }
+
+    /** Reservations are refilled when half are used, so that one exchange serves several waiters. */
+    private boolean needsReservations(long nowNanos) {
+        int freeCount = needsSlots() ? slots.getFreeCount(nowNanos) : 0;
+        int minCount =
+                Math.min(waiters.size(), freeCount + Math.ceilDiv(Math.min(readAhead, getLookaheadCount(nowNanos)), 2));
+        return schedule.hasRates() && schedule.countCovered(waiters) < minCount;
+    }
+
+    private long getExchangeDueNanos(long nowNanos) {
+        boolean hasSurplus = (needsSlots() && slots.getHeldCount() > slots.getInFlight() + waiters.size())
+                || (waiters.isEmpty() && !schedule.isEmpty());
+        surplusSinceNanos = hasSurplus ? Math.min(surplusSinceNanos, nowNanos) : NEVER;
+        // The next call often follows a release in a moment.
+        long dueNanos = Math.min(reportDueNanos, hasSurplus ? surplusSinceNanos + getOwnLeadNanos() / 2 : NEVER);
+        if (slots.getInFlight() > 0 || !waiters.isEmpty()) {
+            dueNanos = Math.min(dueNanos, lastRenewalNanos + settings.getRenewalIntervalNanos());
+        }
+        if (needsSlots()) {
+            dueNanos = Math.min(dueNanos, slots.getReturnNanos());
+        }
+        if (!waiters.isEmpty() && waitersExpiryNanos == NEVER) {
+            if (nowNanos >= leaseEndNanos || (needsSlots() && slots.needsMore(waiters.size(), nowNanos))) {
+                dueNanos = Math.min(dueNanos, blockedUntilNanos);
+            } else if (needsReservations(nowNanos)) {
+                dueNanos = Math.min(dueNanos, Math.max(blockedUntilNanos, nextRequestNanos));
             }
         }
-        if (asksAgain) {
-            onAvailable.run();
-        }
-        advance().run();
-    }
-
-    /** Does whatever is due, and returns what is left to do outside the monitor. */
-    private synchronized Runnable advance() {
-        long nowNanos = session.getNanos();
-        if (session.isClosed()) {
-            return NO_ACTION;
-        }
-        if (nowNanos >= reserve.getExpiryNanos()) {
-            returnReserve();
-        }
-        Runnable action = NO_ACTION;
-        if (acquisition != null && nowNanos >= getTimeoutNanos(acquisition)) {
-            action = settings.fallbackProcessCount() > 0
-                    ? completeAcquisition(acquisition, acquireFromFallback(acquisition.request()))
-                    : failAcquisition(createTimeoutError());
-        } else if (!transmitting && nowNanos >= getTransmissionNanos()) {
-            if (exchange == null) {
-                exchange = createExchange(false, nowNanos);
-            }
-            action = prepareTransmission(exchange, nowNanos);
-        }
-        updateTimer(nowNanos);
-        return action;
-    }
-
-    private Exchange createExchange(boolean leaving, long nowNanos) {
-        PermitRequest request = acquisition == null ? null : acquisition.request();
-        if (request != null) {
-            returnReserve();
-        }
-        long replyAgeNanos = nowNanos - lastReplyNanos;
-        boolean expectsState = replyAgeNanos < settings.leaseNanos() || held.count > 0;
-        String[] arguments = new ScriptRequest(clientId, ++sequence, settings.leaseNanos())
-                .addLastReply(lastReply, lastReplySequence, expectsState, replyAgeNanos)
-                .addConfig(config, lastReply, replyAgeNanos)
-                .addUsage(held, pending, report, nowNanos)
-                .addDemand(
-                        request == null ? deniedCount : request.waiterCount(),
-                        reserve.getSize(),
-                        config.adaptive() || session.isClosed() ? 0 : reserve.getShortfall(nowNanos),
-                        leaving)
-                .addPermitRequest(request)
-                .toArguments();
-        Exchange created = new Exchange(arguments, config, report.logTime, acquisition);
-        report = new UsageReport();
-        reportDueNanos = NEVER;
-        woken = woken && request == null && deniedCount > 0;
-        return created;
-    }
-
-    private Runnable prepareTransmission(Exchange sent, long nowNanos) {
-        CompletableFuture<Boolean> finished = new CompletableFuture<>();
-        transmission = finished;
-        transmitting = true;
-        lastTransmissionNanos = nowNanos;
-        unansweredSinceNanos = Math.min(unansweredSinceNanos, nowNanos);
-        return () -> session.runScript(key, sent.arguments()).whenComplete((values, error) -> {
-            (error == null ? onReply(sent, values) : onError(ScriptConnection.unwrap(error))).run();
-            finished.complete(true);
-            synchronized (this) {
-                updateTimer(session.getNanos());
-            }
-        });
-    }
-
-    private synchronized Runnable onReply(Exchange sent, List<Long> values) {
-        long nowNanos = session.getNanos();
-        if (ScriptReply.isUnknownFormat(values)) {
-            return onError(
-                    session.createError("holds " + key + " in a format that needs a later inflight-redis", null));
-        }
-        ScriptReply reply = ScriptReply.parse(values, sent.config().rates());
-        transmitting = false;
-        exchange = null;
-        lastError = null;
-        fallback = null;
-        unansweredSinceNanos = NEVER;
-        lastReply = reply;
-        lastReplySequence = sequence;
-        lastReplyNanos = lastTransmissionNanos;
-        leaseEndNanos = lastTransmissionNanos + settings.leaseNanos();
-        sent.logTime().micros = reply.nowMicros();
-        if (reply.pauseNanos() > 0) {
-            beginPause(nowNanos + reply.pauseNanos(), nowNanos);
-        }
-        addGranted(reply.reserveCount(), 1);
-        reserve.refill(reply.reserveCount(), nowNanos);
-        if (!reply.allowsReserve() || nowNanos < pauseEndNanos) {
-            returnReserve();
-        }
-        Acquisition asked = sent.acquisition();
-        if (asked != null) {
-            List<Long> weights = asked.request().weights().subList(0, reply.grantCount());
-            weights.forEach(weight -> addGranted(1, weight));
-            if (asked == acquisition) {
-                reserve.recordDemand(Collections.frequency(weights, 1L), nowNanos);
-                return completeAcquisition(
-                        asked, new PermitGrant(createPermits(weights), getRetryDelayNanos(reply, nowNanos)));
-            }
-            weights.forEach(weight -> returnUnused(1, weight));
-            requestReport(0);
-        }
-        PermitGrant grant = acquisition == null ? null : acquireFromReserve(acquisition.request());
-        return acquisition == null || grant == null ? NO_ACTION : completeAcquisition(acquisition, grant);
-    }
-
-    private synchronized Runnable onError(Throwable error) {
-        transmitting = false;
-        lastError = error;
-        RedisLimitException permanentError = toPermanentError(error);
-        boolean isUnneeded = acquisition == null && held.count == 0 && fallback == null;
-        if (isUnneeded && session.getNanos() - unansweredSinceNanos > settings.timeoutNanos() + settings.leaseNanos()) {
-            // The lease has ended, and the script counts what was pending as started.
-            exchange = null;
-            deniedCount = 0;
-            reportDueNanos = NEVER;
-            unansweredSinceNanos = NEVER;
-        }
-        if (acquisition == null && deniedCount > 0) {
-            // Waiters ask again, since only a request can time out.
-            return onAvailable;
-        }
-        return permanentError == null ? NO_ACTION : failAcquisition(permanentError);
-    }
-
-    private @Nullable RedisLimitException toPermanentError(Throwable error) {
-        // Lettuce has subclasses for the error replies that are temporary, such as LOADING.
-        Throwable cause = error.getCause();
-        if (error instanceof RedisConnectionException
-                && cause != null
-                && cause.getClass() == RedisCommandExecutionException.class
-                && lastReplySequence == 0) {
-            return session.createError("refused the connection: " + cause.getMessage(), error);
-        }
-        return error instanceof RedisLimitException limitError ? limitError : null;
-    }
-
-    private long getRetryDelayNanos(ScriptReply reply, long nowNanos) {
-        if (reply.retryDelayNanos() == PermitGrant.UNTIL_RELEASE) {
-            return PermitGrant.UNTIL_RELEASE;
-        }
-        // The next request is to arrive on time, except that processes do not all resume at once after a pause.
-        long jitterNanos =
-                ThreadLocalRandom.current().nextLong(1 + Math.min(reply.pauseNanos() / 10, MAX_PAUSE_JITTER_NANOS));
-        return Math.max(0, reply.retryDelayNanos() - (nowNanos - lastTransmissionNanos)) + jitterNanos;
-    }
-
-    private Runnable completeAcquisition(Acquisition completed, PermitGrant grant) {
-        int grantCount = grant.permits().size();
-        acquisition = null;
-        deniedCount = grantCount < completed.request().weights().size()
-                ? completed.request().waiterCount() - grantCount
-                : 0;
-        return () -> completed.answer().complete(grant);
-    }
-
-    private Runnable failAcquisition(RedisLimitException error) {
-        Acquisition failed = acquisition;
-        acquisition = null;
-        return failed == null ? NO_ACTION : () -> failed.answer().completeExceptionally(error);
-    }
-
-    private RedisLimitException createTimeoutError() {
-        return session.createError(
-                "did not answer for " + key + " within the timeout of "
-                        + TimeUnit.NANOSECONDS.toMillis(settings.timeoutNanos()) + " ms"
-                        + (lastError == null ? "" : ": " + lastError),
-                lastError);
-    }
-
-    private RedisLimitException createClosedError() {
-        return session.createError("cannot be used, because the RedisLimitStore is closed", null);
-    }
-
-    private boolean isFallbackDue(long nowNanos) {
-        return fallback != null
-                || (settings.fallbackProcessCount() > 0 && nowNanos - unansweredSinceNanos >= settings.timeoutNanos());
-    }
-
-    private PermitGrant acquireFromFallback(PermitRequest request) {
-        if (fallback == null) {
-            fallback = new FallbackLimit(config, settings.fallbackProcessCount());
-        }
-        deniedCount = request.waiterCount();
-        return fallback.acquire(request, config, held.count, weight -> {
-            addGranted(1, weight);
-            return new RedisPermit(weight);
-        });
-    }
-
-    private @Nullable PermitGrant acquireFromReserve(PermitRequest request) {
-        List<Long> weights = request.weights();
-        boolean covered = reserve.getSize() >= weights.size()
-                && weights.stream().allMatch(weight -> weight == 1)
-                && tryTakeFromReserve(weights.size());
-        return covered ? new PermitGrant(createPermits(weights), 0) : null;
-    }
-
-    private boolean tryTakeFromReserve(int count) {
-        if (reserve.getSize() < count || !reserve.tryTake(count, session.getNanos())) {
-            return false;
-        }
-        if (reserve.needsRefill() && exchange == null) {
-            requestReport(0);
-        }
-        return true;
-    }
-
-    private List<Permit> createPermits(List<Long> weights) {
-        List<Permit> permits = new ArrayList<>(weights.size());
-        weights.forEach(weight -> permits.add(new RedisPermit(weight)));
-        return permits;
-    }
-
-    private void addGranted(long count, long weight) {
-        held.add(count, weight);
-        pending.add(count, weight);
-    }
-
-    private void returnUnused(long count, long weight) {
-        addGranted(-count, weight);
-        report.unused.add(count, weight);
-    }
-
-    private void returnReserve() {
-        int count = reserve.drain();
-        if (count > 0) {
-            returnUnused(count, 1);
-            reportDueNanos = 0;
-        }
-    }
-
-    private synchronized void beginPause(long endNanos, long nowNanos) {
-        if (pauseEndNanos <= nowNanos) {
-            pauseCount++;
-        }
-        pauseEndNanos = Math.max(pauseEndNanos, endNanos);
-    }
-
-    /** A delay lets one report carry many events. It reads no clock while a report is due anyway. */
-    private void requestReport(long delayNanos) {
-        if (reportDueNanos == NEVER || (delayNanos == 0 && reportDueNanos != 0)) {
-            long nowNanos = session.getNanos();
-            reportDueNanos = delayNanos == 0 ? 0 : nowNanos + delayNanos;
-            updateTimer(nowNanos);
-        }
-    }
-
-    private long getReportDelayNanos() {
-        return reserve.getSize() > 0 ? RESERVE_REPORT_DELAY_NANOS : REPORT_DELAY_NANOS;
-    }
-
-    private long getRenewalNanos() {
-        return lastTransmissionNanos + settings.getRenewalIntervalNanos();
-    }
-
-    private long getTimeoutNanos(Acquisition waiting) {
-        boolean fallsBackEarlier = settings.fallbackProcessCount() > 0 && unansweredSinceNanos != NEVER;
-        return fallsBackEarlier ? unansweredSinceNanos + settings.timeoutNanos() : waiting.deadlineNanos();
-    }
-
-    private long getTransmissionNanos() {
-        if (exchange != null) {
-            long backoffNanos = (lastTransmissionNanos - unansweredSinceNanos) / 4;
-            return lastTransmissionNanos
-                    + Math.clamp(backoffNanos, RETRY_DELAY_NANOS, settings.getRenewalIntervalNanos());
-        }
-        if (acquisition != null || (woken && deniedCount > 0)) {
-            return 0;
-        }
-        return Math.min(reportDueNanos, held.count > 0 || deniedCount > 0 ? getRenewalNanos() : NEVER);
+        return dueNanos;
     }
 
     private void updateTimer(long nowNanos) {
-        long dueNanos = acquisition == null ? NEVER : getTimeoutNanos(acquisition);
-        if (!transmitting) {
-            dueNanos = Math.min(dueNanos, getTransmissionNanos());
-            dueNanos = Math.min(dueNanos, reserve.getSize() > 0 ? reserve.getExpiryNanos() : NEVER);
-        }
-        if (dueNanos < timerDueNanos) {
-            register();
+        long dueNanos = Math.min(
+                waitersExpiryNanos, exchange == null ? getExchangeDueNanos(nowNanos) : exchange.getCheckNanos());
+        if (dueNanos < timerDueNanos || dueNanos == NEVER) {
             if (timer != null) {
                 timer.cancel(false);
             }
             timerDueNanos = dueNanos;
-            timer = session.schedule(this::onTimerExpired, dueNanos - nowNanos);
-        } else if (dueNanos == NEVER && !transmitting && registered) {
-            if (timer != null) {
-                timer.cancel(false);
-            }
-            timerDueNanos = NEVER;
-            registered = false;
-            session.unregister(clientId);
-        }
-    }
-
-    private void register() {
-        if (!registered) {
-            registered = true;
-            session.register(clientId, this);
-        }
-    }
-
-    private synchronized UsageReport.LogTime onStart(RedisPermit permit) {
-        if (permit.logTime == null) {
-            permit.logTime = report.logTime;
-            pending.add(-1, permit.weight);
-            if (!config.rates().isEmpty()) {
-                requestReport(getReportDelayNanos());
+            if (dueNanos == NEVER) {
+                session.unregister(clientId);
+            } else {
+                session.register(clientId, this);
+                timer = session.schedule(this::onTimerExpired, dueNanos - nowNanos);
             }
         }
-        return permit.logTime;
     }
 
-    private synchronized boolean mayReusePermit() {
-        return held.count <= lastReply.reusableCount()
-                && config.rates().isEmpty()
-                && !woken
-                && !session.isClosed()
-                && session.getNanos() - unansweredSinceNanos < RETRY_DELAY_NANOS;
-    }
-
-    private synchronized void onRelease(RedisPermit permit, AttemptReport result) {
-        if (result.status() == AttemptStatus.UNUSED && permit.logTime == null) {
-            returnUnused(1, permit.weight);
-        } else {
-            report.addCompletion(permit.weight, onStart(permit), result);
-            held.add(-1, permit.weight);
+    private void onTimerExpired() {
+        if (isRequestDue()) {
+            // Waiters may have joined behind the first since the library last asked.
+            onAvailable.run();
         }
-        boolean pauses = result.status() == AttemptStatus.THROTTLED && result.pauseNanos() > 0;
-        if (pauses) {
+        if (advance()) {
+            notifyWaiters();
+        }
+    }
+
+    private synchronized boolean isRequestDue() {
+        long nowNanos = session.getNanos();
+        return exchange == null && !waiters.isEmpty() && nowNanos >= getExchangeDueNanos(nowNanos);
+    }
+
+    /** Does whatever is due, and returns whether the waiters have timed out. */
+    private synchronized boolean advance() {
+        long nowNanos = session.getNanos();
+        timerDueNanos = NEVER;
+        if (session.isClosed()) {
+            return false;
+        }
+        if (nowNanos >= waitersExpiryNanos) {
+            waiters = List.of();
+            waitersExpiryNanos = NEVER;
+        }
+        if (exchange == null && nowNanos >= getExchangeDueNanos(nowNanos)) {
+            exchange = createExchange(false, nowNanos);
+        }
+        boolean timedOut = false;
+        if (exchange != null) {
+            if (exchange.advance(nowNanos)) {
+                // A failed connection completes the attempt at once, and the callback must not run under this monitor.
+                attempt = exchange.send().whenCompleteAsync(this::onAttemptEnded, session.getExecutor());
+            }
+            timedOut = !waiters.isEmpty() && !fallingBack && (exchange.isTimedOut() || session.isFallbackDue());
+            if (timedOut && settings.hasFallback()) {
+                session.beginFallback();
+                setFallingBack(true);
+            } else if (timedOut) {
+                failWaiters(exchange.createTimeoutError(), nowNanos);
+            }
+        }
+        updateTimer(nowNanos);
+        return timedOut;
+    }
+
+    private Exchange createExchange(boolean leaving, long nowNanos) {
+        refundExpired(nowNanos);
+        if (waiters.isEmpty()) {
+            schedule.refundAll();
+        }
+        boolean active = nowNanos < leaseEndNanos || slots.getInFlight() > 0;
+        if (nowNanos >= leaseEndNanos) {
+            slots.forfeit();
+        }
+        slots.returnSurplus(waiters.size(), nowNanos);
+        int coveredCount = schedule.countCovered(waiters);
+        boolean reserves = schedule.hasRates() && (nowNanos >= nextRequestNanos || coveredCount == 0);
+        long uncertaintyNanos = clock.isKnown() ? clock.getUncertaintyNanos() : getRoundTripNanos();
+        long allowedDelayNanos = Math.min(schedule.getAllowedDelayNanos(nowNanos), settings.leaseNanos());
+        sent = new Sent(
+                config.rates(),
+                reserves ? waiters.subList(coveredCount, waiters.size()) : List.of(),
+                ScriptRequest.toMicros(uncertaintyNanos + allowedDelayNanos),
+                slots.getDemand(waiters.size()));
+        ScriptRequest request = new ScriptRequest(clientId, ++sequence, settings.leaseNanos(), leaving)
+                .addLastReply(lastReply, lastReplySequence, active)
+                .addConfig(config, lastReply, nowNanos - lastRenewalNanos)
+                .addTiming(
+                        Math.min(uncertaintyNanos, session.getMinRoundTripNanos()),
+                        getRoundTripNanos(),
+                        getOwnLeadNanos(),
+                        sent.allowedDelayMicros())
+                .addSlots(slots.getInFlight(), slots.getHeldCount(), sent.slotDemand())
+                .addServerLoad(lastRequest, unreportedPauseEndNanos - nowNanos);
+        schedule.addAdjustmentsTo(request);
+        request.addAnnouncements(quotas.drainUnreported(), nowNanos)
+                .addWaiters(sent.weights(), getLookaheadCount(nowNanos) - coveredCount);
+        reportDueNanos = NEVER;
+        surplusSinceNanos = NEVER;
+        unreportedPauseEndNanos = 0;
+        return new Exchange(session, key, request.toArguments(), nowNanos);
+    }
+
+    private void onAttemptEnded(ScriptConnection.@Nullable Response response, @Nullable Throwable error) {
+        boolean hasWaiters;
+        synchronized (this) {
             long nowNanos = session.getNanos();
-            beginPause(nowNanos + result.pauseNanos(), nowNanos);
-            report.pauseEndNanos = Math.max(report.pauseEndNanos, nowNanos + result.pauseNanos());
+            hasWaiters = !waiters.isEmpty();
+            if (response != null) {
+                onReply(response, nowNanos);
+            } else if (exchange != null && error != null) {
+                onError(exchange, error, nowNanos);
+            }
+            waitersExpiryNanos = waiters.isEmpty() ? NEVER : Math.min(waitersExpiryNanos, nowNanos + getOwnLeadNanos());
+            updateTimer(nowNanos);
         }
-        boolean stopsReserve = pauses || !result.quotas().isEmpty();
-        if (stopsReserve) {
-            returnReserve();
-            updateTimer(session.getNanos());
+        if (hasWaiters) {
+            notifyWaiters();
         }
-        requestReport(pauses || (lastReply.contended() && deniedCount == 0) ? 0 : getReportDelayNanos());
+    }
+
+    private void notifyWaiters() {
+        CompletableFuture<PermitGrant> answer;
+        synchronized (this) {
+            answer = firstAnswer;
+            firstAnswer = null;
+        }
+        onAvailable.run();
+        if (answer != null) {
+            // The library asks again at once, because onAvailable ran during this request.
+            answer.complete(new PermitGrant(List.of(), 0));
+        }
+    }
+
+    private void onReply(ScriptConnection.Response response, long nowNanos) {
+        ScriptReply reply = ScriptReply.parse(response.values(), sent.rates());
+        exchange = null;
+        setFallingBack(false);
+        session.onReply(reply);
+        clock.update(reply.nowMicros(), response.sentNanos(), response.receivedNanos());
+        lastReply = reply;
+        lastReplySequence = sequence;
+        lastRenewalNanos = response.sentNanos();
+        leaseEndNanos = response.sentNanos() + settings.leaseNanos();
+        nextRequestNanos =
+                sent.weights().isEmpty() ? nextRequestNanos : clock.getEarliestNanos(reply.nextRequestMicros());
+        slots.update(reply, sent.slotDemand(), clock.getLatestNanos(reply.turnEndMicros()));
+        for (int index = 0; index < reply.startMicros().size(); index++) {
+            long startMicros = reply.startMicros().get(index);
+            schedule.add(sent.weights().get(index), startMicros, startMicros + sent.allowedDelayMicros());
+        }
+        boolean blocked = reply.blockedUntilMicros() > reply.nowMicros();
+        blockedUntilNanos = blocked ? clock.getLatestNanos(reply.blockedUntilMicros()) : 0;
+        if (reply.pauseEndMicros() > reply.nowMicros()) {
+            beginPause(clock.getLatestNanos(reply.pauseEndMicros()), nowNanos);
+        }
+        if (blocked && !schedule.isEmpty()) {
+            schedule.refundAll();
+            reportDueNanos = 0;
+        }
+        quotas.updateShare(reply);
+        if (!delayedLocally) {
+            quotas.relayTo(local, reply, slots.getInFlight() == 0, nowNanos);
+        }
+        updateReadAhead(nowNanos);
+    }
+
+    private void onError(Exchange failed, Throwable error, long nowNanos) {
+        RedisLimitException permanentError = failed.onError(error);
+        if (permanentError != null) {
+            failWaiters(permanentError, nowNanos);
+        } else if (fallingBack) {
+            session.beginFallback();
+        }
+        if (waiters.isEmpty() && slots.getInFlight() == 0 && failed.isObsolete(nowNanos)) {
+            // The lease has ended, and the script counts what was reserved as started.
+            exchange = null;
+            reportDueNanos = NEVER;
+            slots.forfeit();
+        }
+    }
+
+    /** The library is to call {@link #acquire} next. If its waiters were cancelled, later ones are not affected. */
+    private void failWaiters(RedisLimitException error, long nowNanos) {
+        if (!waiters.isEmpty()) {
+            failure = error;
+            failureExpiryNanos = nowNanos + settings.getRenewalIntervalNanos();
+            waiters = List.of();
+        }
+    }
+
+    private void beginPause(long endNanos, long nowNanos) {
+        pauseCount += pauseEndNanos <= nowNanos ? 1 : 0;
+        pauseEndNanos = Math.max(pauseEndNanos, endNanos);
+        blockedUntilNanos = Math.max(blockedUntilNanos, pauseEndNanos);
+    }
+
+    private void setFallingBack(boolean fallsBack) {
+        if (fallingBack != fallsBack) {
+            fallingBack = fallsBack;
+            local.setConfig(getLocalConfig());
+        }
+    }
+
+    private LimitConfig getLocalConfig() {
+        int divisor = fallingBack ? settings.fallbackProcessCount() : 1;
+        List<RateConfig> rates = config.rates().stream()
+                .map(rate -> new RateConfig(
+                        Math.max(1, rate.amount() / divisor),
+                        rate.periodNanos(),
+                        Math.max(1, rate.burst() / divisor),
+                        rate.weighted()))
+                .toList();
+        return new LimitConfig(Math.max(1, config.maxInFlight() / divisor), rates, false);
+    }
+
+    private static PermitRequest createRequest(long weight, boolean mayExceedLearnedLimit) {
+        return new PermitRequest(
+                List.of(weight), 1, mayExceedLearnedLimit, Integer.MAX_VALUE, Double.POSITIVE_INFINITY);
     }
 
     private final class RedisPermit implements Permit {
-        private final long weight;
         private final int pauseCountAtGrant = pauseCount;
-        /** Null until the start. */
-        private UsageReport.@Nullable LogTime logTime;
+        private final Permit localPermit;
+        private final StartSchedule.Start start;
+        private final long grantNanos;
+        private boolean started;
 
-        RedisPermit(long weight) {
-            this.weight = weight;
+        RedisPermit(Permit localPermit, long weight, long nowNanos) {
+            this.localPermit = localPermit;
+            grantNanos = nowNanos;
+            slots.take();
+            start = schedule.take(weight);
+            if (lastReply.meanRatePerSecond() > 0) {
+                double spacingNanos = weight * 1e9 / (ADAPTIVE_HEADROOM * lastReply.meanRatePerSecond());
+                adaptiveDueNanos = Math.max(adaptiveDueNanos, nowNanos - MIN_LEAD_NANOS) + (long) spacingNanos;
+            }
         }
 
         @Override
         public boolean isRevoked() {
-            return pauseCountAtGrant != pauseCount || session.getNanos() >= leaseEndNanos;
+            synchronized (RedisPermitProvider.this) {
+                long nowNanos = session.getNanos();
+                return pauseCountAtGrant != pauseCount
+                        || (!fallingBack && (nowNanos >= leaseEndNanos || start.isExpired(nowNanos)));
+            }
         }
 
         @Override
         public void markStarted() {
-            onStart(this);
+            synchronized (RedisPermitProvider.this) {
+                long nowNanos = session.getNanos();
+                started = true;
+                localPermit.markStarted();
+                start.log(nowNanos);
+                // Otherwise the log is safe as it is, and the start is reported with the next request.
+                if (fallingBack || start.isExpired(nowNanos)) {
+                    requestReport(0);
+                }
+            }
         }
 
         @Override
-        public void release(AttemptReport result) {
-            onRelease(this, result);
+        public void release(AttemptReport report) {
+            synchronized (RedisPermitProvider.this) {
+                long nowNanos = session.getNanos();
+                boolean hasNews = !report.quotas().isEmpty();
+                if (!started && report.status() == AttemptStatus.UNUSED) {
+                    start.refund(nowNanos);
+                    hasNews = schedule.hasRates();
+                } else {
+                    if (!started) {
+                        markStarted();
+                    }
+                    slots.recordCall(nowNanos - grantNanos);
+                }
+                if (report.actualWeight() != AttemptReport.UNKNOWN && start.correctWeight(report.actualWeight())) {
+                    hasNews = true;
+                }
+                slots.release();
+                localPermit.release(quotas.onResponse(report, nowNanos));
+                if (report.pauseNanos() > 0) {
+                    unreportedPauseEndNanos = Math.max(unreportedPauseEndNanos, nowNanos + report.pauseNanos());
+                    beginPause(unreportedPauseEndNanos, nowNanos);
+                }
+                requestReport(report.pauseNanos() > 0 ? 0 : hasNews ? nowNanos + REPORT_DELAY_NANOS : NEVER);
+            }
         }
     }
 }

@@ -1,17 +1,13 @@
 package dev.inflight.redis;
 
-import io.lettuce.core.RedisClient;
+import dev.inflight.redis.Connector.Connections;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisNoScriptException;
 import io.lettuce.core.RedisReadOnlyException;
-import io.lettuce.core.RedisURI;
 import io.lettuce.core.ScriptOutputType;
-import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.async.RedisScriptingAsyncCommands;
-import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.codec.Base16;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
-import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -19,43 +15,19 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 
 /** Runs the script and receives wake-up messages. It replaces its connections when they close or stall. */
 @SuppressWarnings("FutureReturnValueIgnored")
 final class ScriptConnection {
-    /** Opens both connections, and may block. */
-    interface Connector {
-        Connections connect();
-    }
-
-    record Connections(
-            StatefulConnection<String, String> commandConnection,
-            RedisScriptingAsyncCommands<String, String> commands,
-            StatefulRedisPubSubConnection<String, String> subscriber) {
-        private static Connections open(
-                StatefulConnection<String, String> commandConnection,
-                RedisScriptingAsyncCommands<String, String> commands,
-                Supplier<StatefulRedisPubSubConnection<String, String>> openSubscriber) {
-            try {
-                return new Connections(commandConnection, commands, openSubscriber.get());
-            } catch (RuntimeException e) {
-                commandConnection.closeAsync();
-                throw e;
-            }
-        }
-
-        private boolean isOpen() {
-            return commandConnection.isOpen() && subscriber.isOpen();
-        }
-
-        private CompletableFuture<Void> close() {
-            return CompletableFuture.allOf(commandConnection.closeAsync(), subscriber.closeAsync());
-        }
-    }
+    /** The script's result, and the local times between which Redis computed it. */
+    record Response(List<?> values, long sentNanos, long receivedNanos) {}
 
     private static final long MIN_CONNECT_INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
     private static final byte[] SCRIPT = readScript();
@@ -64,35 +36,33 @@ final class ScriptConnection {
     private final Connector connector;
     private final String channel;
     private final Consumer<String> onMessage;
+    private final LongSupplier clock;
     private final long commandTimeoutNanos;
+    private final AtomicLong minRoundTripNanos = new AtomicLong();
     private CompletableFuture<Connections> current;
     private long connectStartNanos;
     private boolean closed;
 
-    ScriptConnection(Connector connector, String channel, Consumer<String> onMessage, long commandTimeoutNanos) {
+    ScriptConnection(
+            Connector connector,
+            String channel,
+            Consumer<String> onMessage,
+            LongSupplier clock,
+            long commandTimeoutNanos) {
         this.connector = connector;
         this.channel = channel;
         this.onMessage = onMessage;
+        this.clock = clock;
         this.commandTimeoutNanos = commandTimeoutNanos;
         current = startConnecting();
     }
 
-    static Connector createConnector(RedisClient client, RedisURI uri) {
-        return () -> {
-            var connection = client.connect(uri);
-            return Connections.open(connection, connection.async(), () -> client.connectPubSub(uri));
-        };
-    }
-
-    static Connector createConnector(RedisClusterClient client) {
-        return () -> {
-            var connection = client.connect();
-            return Connections.open(connection, connection.async(), client::connectPubSub);
-        };
+    long getMinRoundTripNanos() {
+        return minRoundTripNanos.get();
     }
 
     /** Runs the script once. It may have been executed although the future fails. */
-    CompletableFuture<List<Long>> runScript(String key, String[] arguments) {
+    CompletableFuture<Response> runScript(String key, String[] arguments) {
         CompletableFuture<Connections> connecting = getConnections();
         return connecting.thenCompose(connections -> evaluate(connections.commands(), new String[] {key}, arguments)
                 .orTimeout(commandTimeoutNanos, TimeUnit.NANOSECONDS)
@@ -121,18 +91,29 @@ final class ScriptConnection {
         return error instanceof CompletionException && error.getCause() != null ? error.getCause() : error;
     }
 
-    private static CompletableFuture<List<Long>> evaluate(
+    private CompletableFuture<Response> evaluate(
             RedisScriptingAsyncCommands<String, String> commands, String[] keys, String[] arguments) {
-        return commands.<List<Long>>evalsha(SCRIPT_DIGEST, ScriptOutputType.MULTI, keys, arguments)
-                .toCompletableFuture()
+        return timeCommand(() -> commands.evalsha(SCRIPT_DIGEST, ScriptOutputType.MULTI, keys, arguments))
                 .exceptionallyCompose(error -> unwrap(error) instanceof RedisNoScriptException
-                        ? commands.<List<Long>>eval(SCRIPT, ScriptOutputType.MULTI, keys, arguments)
-                        : CompletableFuture.<List<Long>>failedFuture(error));
+                        ? timeCommand(() -> commands.eval(SCRIPT, ScriptOutputType.MULTI, keys, arguments))
+                        : CompletableFuture.failedFuture(error));
     }
 
-    /** An error reply leaves the connection usable, unless a failover has made its server a replica. */
+    private CompletableFuture<Response> timeCommand(Supplier<CompletionStage<List<?>>> send) {
+        long sentNanos = clock.getAsLong();
+        return send.get().toCompletableFuture().thenApply(values -> {
+            long receivedNanos = clock.getAsLong();
+            minRoundTripNanos.accumulateAndGet(
+                    receivedNanos - sentNanos, (least, sample) -> least == 0 ? sample : Math.min(least, sample));
+            return new Response(values, sentNanos, receivedNanos);
+        });
+    }
+
+    /** An error reply leaves the connection usable, unless a failover has made its server a replica or is under way. */
     private static boolean needsNewConnection(Throwable error) {
-        return !(error instanceof RedisCommandExecutionException) || error instanceof RedisReadOnlyException;
+        return !(error instanceof RedisCommandExecutionException)
+                || error instanceof RedisReadOnlyException
+                || String.valueOf(error.getMessage()).startsWith("CLUSTERDOWN");
     }
 
     private synchronized CompletableFuture<Connections> getConnections() {
@@ -177,7 +158,8 @@ final class ScriptConnection {
             }
         });
         // Without the subscription, which an ACL may forbid, waiters still ask again at each renewal.
-        awaitCompletion(connections.subscriber().async().subscribe(channel).toCompletableFuture());
+        awaitCompletion(timeCommand(
+                () -> connections.subscriber().async().subscribe(channel).thenApply(_ -> List.of())));
         return connections;
     }
 

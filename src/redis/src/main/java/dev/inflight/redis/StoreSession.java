@@ -1,10 +1,10 @@
 package dev.inflight.redis;
 
-import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -27,13 +27,19 @@ final class StoreSession {
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(
             1, Thread.ofPlatform().daemon().name("inflight-redis").factory(), new ThreadPoolExecutor.DiscardPolicy());
     private final ScriptConnection connection;
+    private final AtomicBoolean warnedOfEviction = new AtomicBoolean();
+    private volatile long fallbackEndNanos;
 
-    StoreSession(StoreSettings settings, String address, ScriptConnection.Connector connector) {
+    StoreSession(StoreSettings settings, String address, Connector connector) {
         this.settings = settings;
         this.address = address;
         timer.setRemoveOnCancelPolicy(true);
         connection = new ScriptConnection(
-                connector, "inflight:wake:" + id, this::wakeProvider, settings.getCommandTimeoutNanos());
+                connector,
+                "inflight:wake:" + id,
+                this::wakeProvider,
+                this::getNanos,
+                settings.getCommandTimeoutNanos());
     }
 
     StoreSettings getSettings() {
@@ -66,8 +72,37 @@ final class StoreSession {
         return timer.schedule(task, delayNanos, TimeUnit.NANOSECONDS);
     }
 
-    CompletableFuture<List<Long>> runScript(String key, String[] arguments) {
+    Executor getExecutor() {
+        return timer;
+    }
+
+    CompletableFuture<ScriptConnection.Response> runScript(String key, String[] arguments) {
         return connection.runScript(key, arguments);
+    }
+
+    /** Returns the shortest round trip of any command, or 0 before the first. */
+    long getMinRoundTripNanos() {
+        return connection.getMinRoundTripNanos();
+    }
+
+    /** Spares other limits and keys a timeout of their own, for as long as attempts keep failing. */
+    void beginFallback() {
+        fallbackEndNanos = getNanos() + settings.leaseNanos();
+    }
+
+    boolean isFallbackDue() {
+        return fallbackEndNanos != 0 && getNanos() < fallbackEndNanos;
+    }
+
+    void onReply(ScriptReply reply) {
+        fallbackEndNanos = 0;
+        if (reply.mayEvict() && !warnedOfEviction.getAndSet(true)) {
+            System.getLogger(RedisLimitStore.class.getName())
+                    .log(
+                            System.Logger.Level.WARNING,
+                            "Redis at " + address + " can evict a limit, which resets its used quota."
+                                    + " Set maxmemory-policy to noeviction.");
+        }
     }
 
     RedisLimitException createError(String problem, @Nullable Throwable cause) {
@@ -94,7 +129,7 @@ final class StoreSession {
     private void wakeProvider(String clientId) {
         RedisPermitProvider provider = activeProviders.get(clientId);
         if (provider != null) {
-            provider.wake();
+            provider.requestReport(0);
         }
     }
 }

@@ -8,7 +8,11 @@ import java.util.concurrent.TimeUnit;
  * @param fallbackProcessCount the divisor of the limit while Redis is unreachable, or 0 for no fallback
  */
 record StoreSettings(long leaseNanos, long timeoutNanos, int fallbackProcessCount) {
-    /** Returns how often a provider that holds or awaits permits reports. The script's WAITER_TIMEOUT relies on it. */
+    boolean hasFallback() {
+        return fallbackProcessCount > 0;
+    }
+
+    /** Returns how often a provider that holds or awaits permits reports. The script's REPORT_TIMEOUT relies on it. */
     long getRenewalIntervalNanos() {
         return Math.min(leaseNanos / 5, TimeUnit.SECONDS.toNanos(1));
     }

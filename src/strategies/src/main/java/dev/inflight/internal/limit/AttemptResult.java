@@ -55,7 +55,6 @@ public record AttemptResult(
     AttemptReport createReport(AttemptStatus status, long pauseNanos, boolean primary) {
         return new AttemptReport(
                 status,
-                AttemptReport.UNKNOWN,
                 pauseNanos,
                 scope == null || error != null ? AttemptReport.UNKNOWN : scope.getActualWeight(),
                 scope == null || !primary ? List.of() : scope.getQuotas());

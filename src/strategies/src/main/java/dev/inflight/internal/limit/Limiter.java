@@ -364,7 +364,8 @@ public final class Limiter {
     /** Returns how long the policy holds an attempt if {@code addedCount} more are in flight, or {@link Clock#NEVER}. */
     private long getDelayNanos(int addedCount, RetryPolicy policy, boolean deadlocked) {
         int inFlight = controller.getInFlight() + addedCount;
-        if (inFlight >= config.maxInFlight()) {
+        // A store must see the waiters of a full limit, to reserve their starts before slots are free.
+        if (inFlight >= config.maxInFlight() && !remote) {
             return Clock.NEVER;
         }
         if (pacer == null && controller.isHealthy()) {
@@ -406,7 +407,7 @@ public final class Limiter {
     /** Asks the provider until it grants too little, answers later, or nothing waits. */
     @SuppressWarnings("FutureReturnValueIgnored")
     private void requestPermits(Executor starter) {
-        for (PermitRequest next = beginRequest(); next != null; next = beginRequest()) {
+        for (PermitRequest next = beginRequest(getReadAhead()); next != null; next = beginRequest(getReadAhead())) {
             PermitRequest request = next;
             CompletableFuture<PermitGrant> answer;
             try {
@@ -435,7 +436,7 @@ public final class Limiter {
     }
 
     /** Returns a request for the first waiters, as many as the policy allows now, or null. */
-    private synchronized @Nullable PermitRequest beginRequest() {
+    private synchronized @Nullable PermitRequest beginRequest(int readAhead) {
         stale = requesting;
         if (requesting || !hasWaiters) {
             return null;
@@ -448,7 +449,10 @@ public final class Limiter {
         }
         int batchSize = controller.isOutage() || (pacer != null && pacer.spacesStarts())
                 ? 1
-                : Math.clamp(2L * lastGrantSize, remote ? MIN_REMOTE_BATCH_SIZE : MIN_LOCAL_BATCH_SIZE, MAX_BATCH_SIZE);
+                : Math.clamp(
+                        Math.max(2 * lastGrantSize, readAhead),
+                        remote ? MIN_REMOTE_BATCH_SIZE : MIN_LOCAL_BATCH_SIZE,
+                        MAX_BATCH_SIZE);
         List<Long> weights = new ArrayList<>();
         for (PermitWaiter waiter : waiters.getFirst(batchSize)) {
             if (waiter != first && getDelayNanos(weights.size(), waiter.policy, false) > 0) {

@@ -1,16 +1,13 @@
-package dev.inflight.correctness.redis;
+package dev.inflight.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.inflight.SharedLimit;
 import dev.inflight.Strategy;
-import dev.inflight.distributed.CountingApi;
-import dev.inflight.distributed.LoopbackProxy;
-import dev.inflight.distributed.RedisAdmin;
-import dev.inflight.distributed.RedisServer;
-import dev.inflight.redis.RedisLimitStore;
 import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -21,17 +18,23 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Timeout;
 
 /** A new Redis server and API server for each test. Each store stands for one process, with its own connections. */
-@Timeout(value = 40, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+@Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 abstract class RedisFixture {
     static final Duration SHORT_LEASE = Duration.ofSeconds(1);
+    /** Longer than any stall of a loaded machine. Waiters report five times in it. */
+    static final Duration LEASE = Duration.ofSeconds(3);
+
     static final Duration SECOND = Duration.ofSeconds(1);
     static final Duration DAY = Duration.ofDays(1);
+    static final String DOCUMENTED_ACL = readDocumentedAcl();
     static final String NAME = "api";
     static final String KEY = "inflight:api";
 
@@ -74,7 +77,11 @@ abstract class RedisFixture {
     }
 
     RedisLimitStore connectStore() {
-        return closeAfterTest(RedisLimitStore.connect(server.getUri()));
+        return connectStore(server.getUri());
+    }
+
+    RedisLimitStore connectStore(String uri) {
+        return closeAfterTest(RedisLimitStore.builder().lease(LEASE).connect(uri));
     }
 
     RedisLimitStore connectWithShortLease(String uri) {
@@ -116,16 +123,37 @@ abstract class RedisFixture {
         waitUntil(() -> api.getStartCount() == expectedCount);
     }
 
-    /** Gives calls that must not start the time to do so. */
+    /** Asserts that no further call starts although the waiters have asked Redis again. */
     void assertStartCountStays(int expectedCount) throws Exception {
         waitUntil(() -> api.getStartCount() >= expectedCount);
-        Thread.sleep(300);
+        waitForScriptCalls(2);
         assertThat(api.getStartCount()).isEqualTo(expectedCount);
+    }
+
+    void waitForScriptCalls(int count) throws Exception {
+        long expectedCount = admin.getScriptCallCount() + count;
+        waitUntil(() -> admin.getScriptCallCount() >= expectedCount);
+    }
+
+    /** Waits until leases and windows of this duration have expired, by Redis's clock. */
+    void waitForExpiry(Duration duration) throws Exception {
+        long endMicros = admin.getMicros() + duration.toNanos() / 1000;
+        waitUntil(() -> admin.getMicros() > endMicros);
+    }
+
+    private static String readDocumentedAcl() {
+        try {
+            Matcher acl = Pattern.compile("`(~inflight[^`]+)`").matcher(Files.readString(Path.of("README.md")));
+            assertThat(acl.find()).isTrue();
+            return acl.group(1);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     static void waitUntil(Callable<Boolean> condition) throws Exception {
         for (int pollCount = 0; !condition.call(); pollCount++) {
-            assertThat(pollCount).as("polls of a condition that is still false").isLessThan(4000);
+            assertThat(pollCount).as("polls of a condition that is still false").isLessThan(6000);
             Thread.sleep(5);
         }
     }

@@ -1,4 +1,4 @@
-package dev.inflight.distributed;
+package dev.inflight.redis;
 
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.api.sync.RedisCommands;
@@ -6,34 +6,40 @@ import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.output.StatusOutput;
 import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A connection for inspecting and changing a server. */
-public final class RedisAdmin implements AutoCloseable {
+final class RedisAdmin implements AutoCloseable {
     private final RedisClient client;
     private final RedisCommands<String, String> commands;
 
-    public RedisAdmin(RedisServer server) {
+    RedisAdmin(RedisServer server) {
         client = RedisClient.create(server.getUri());
         commands = client.connect().sync();
     }
 
-    public RedisCommands<String, String> getCommands() {
+    RedisCommands<String, String> getCommands() {
         return commands;
     }
 
-    /** Returns the server's user and system CPU time. */
-    public double getCpuSeconds() {
-        return sumMatches("cpu", "used_cpu_(?:sys|user):([\\d.]+)");
+    /** Returns the server's time. */
+    long getMicros() {
+        List<String> time = commands.time();
+        return Long.parseLong(time.getFirst()) * 1_000_000 + Long.parseLong(time.getLast());
     }
 
-    public long getScriptCallCount() {
-        return (long) sumMatches("commandstats", "cmdstat_eval(?:sha)?:calls=(\\d+)");
+    long getScriptCallCount() {
+        Matcher matcher = Pattern.compile("cmdstat_eval(?:sha)?:calls=(\\d+).*failed_calls=(\\d+)")
+                .matcher(commands.info("commandstats"));
+        return matcher.results()
+                .mapToLong(match -> Long.parseLong(match.group(1)) - Long.parseLong(match.group(2)))
+                .sum();
     }
 
     /** Lettuce's own method cannot name the bus port. */
-    public void meetClusterNode(int port, int busPort) {
+    void meetClusterNode(int port, int busPort) {
         commands.dispatch(
                 CommandType.CLUSTER,
                 new StatusOutput<>(StringCodec.UTF8),
@@ -47,12 +53,5 @@ public final class RedisAdmin implements AutoCloseable {
     @Override
     public void close() {
         client.shutdown();
-    }
-
-    private double sumMatches(String section, String regex) {
-        Matcher matcher = Pattern.compile(regex).matcher(commands.info(section));
-        return matcher.results()
-                .mapToDouble(match -> Double.parseDouble(match.group(1)))
-                .sum();
     }
 }

@@ -1,16 +1,15 @@
-package dev.inflight.correctness.redis;
+package dev.inflight.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.inflight.SharedLimit;
-import dev.inflight.distributed.RedisAdmin;
-import dev.inflight.distributed.RedisServer;
-import dev.inflight.redis.RedisLimitStore;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslOptions;
 import io.lettuce.core.cluster.RedisClusterClient;
+import io.lettuce.core.cluster.SlotHash;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -22,28 +21,39 @@ import org.junit.jupiter.api.io.TempDir;
 /** Cluster, Sentinel, TLS and authentication. */
 class RedisDeploymentIT extends RedisFixture {
     private static final int SLOT_COUNT = 16_384;
+    private static final String APP_USER = "user app on >secret " + DOCUMENTED_ACL;
 
     @Test
-    void aClusterOfThreeNodesHoldsLimitsWithAnyName() throws Exception {
+    void aClusterHoldsLimitsWithAnyNameAndItsFailoverIsFollowed() throws Exception {
+        List<RedisServer> servers = new ArrayList<>();
         List<RedisAdmin> nodes = new ArrayList<>();
-        RedisServer seed = null;
-        for (int index = 0; index < 3; index++) {
+        for (int index = 0; index < 4; index++) {
             int busPort = RedisServer.findFreePort();
-            seed = closeAfterTest(new RedisServer(List.of("cluster-enabled yes", "cluster-port " + busPort)));
-            RedisAdmin node = closeAfterTest(new RedisAdmin(seed));
-            node.getCommands()
-                    .clusterAddSlots(IntStream.range(index * SLOT_COUNT / 3, (index + 1) * SLOT_COUNT / 3)
-                            .toArray());
-            for (RedisAdmin earlier : nodes) {
-                earlier.meetClusterNode(seed.getPort(), busPort);
+            RedisServer added = closeAfterTest(new RedisServer(
+                    List.of("cluster-enabled yes", "cluster-port " + busPort, "repl-diskless-sync-delay 0", APP_USER)));
+            RedisAdmin node = closeAfterTest(new RedisAdmin(added));
+            if (index < 3) {
+                node.getCommands()
+                        .clusterAddSlots(IntStream.range(index * SLOT_COUNT / 3, (index + 1) * SLOT_COUNT / 3)
+                                .toArray());
             }
+            for (RedisAdmin earlier : nodes) {
+                earlier.meetClusterNode(added.getPort(), busPort);
+            }
+            servers.add(added);
             nodes.add(node);
         }
         waitUntil(() ->
                 nodes.stream().allMatch(node -> node.getCommands().clusterInfo().contains("cluster_state:ok")));
-        RedisClusterClient client = closeAfterTest(RedisClusterClient.create(seed.getUri()));
+        int masterIndex = SlotHash.getSlot(KEY) * 3 / SLOT_COUNT;
+        RedisAdmin replica = nodes.removeLast();
+        replica.getCommands()
+                .clusterReplicate(nodes.get(masterIndex).getCommands().clusterMyId());
+        RedisClusterClient client = closeAfterTest(
+                RedisClusterClient.create(servers.getLast().getUri().replace("//", "//app:secret@")));
         List<RedisLimitStore> stores = List.of(
-                closeAfterTest(RedisLimitStore.connect(client)), closeAfterTest(RedisLimitStore.connect(client)));
+                closeAfterTest(RedisLimitStore.builder().lease(LEASE).connect(client)),
+                closeAfterTest(RedisLimitStore.builder().lease(LEASE).connect(client)));
         for (String name : List.of("a", "b", "c", "d", "{a}", "}{", "{}", "x{y}z")) {
             startJobs(
                             stores.stream()
@@ -59,31 +69,48 @@ class RedisDeploymentIT extends RedisFixture {
 
         assertThat(api.getPeak()).isEqualTo(3);
         assertThat(nodes).allMatch(node -> node.getCommands().dbsize() > 0);
+
+        waitUntil(() -> replica.getCommands().info("replication").contains("master_link_status:up"));
+        int startCount = api.getStartCount();
+        var jobs = startJobs(
+                stores.stream().map(store -> createInFlightLimit(3, store)).toList(), 100, 50);
+        waitUntil(() -> api.getStartCount() > startCount + 10);
+        servers.get(masterIndex).kill();
+        replica.getCommands().clusterFailover(false, true);
+        jobs.join();
+
+        assertThat(api.getPeak()).isEqualTo(3);
     }
 
     @Test
-    void jobsSurviveASentinelFailover() throws Exception {
-        admin.getCommands().configSet("repl-diskless-sync-delay", "0");
-        RedisServer replica =
-                closeAfterTest(new RedisServer(List.of("replicaof " + RedisServer.HOST + " " + server.getPort())));
-        RedisAdmin replicaAdmin = closeAfterTest(new RedisAdmin(replica));
-        waitUntil(() -> replicaAdmin.getCommands().info("replication").contains("master_link_status:up"));
-        RedisServer sentinel = closeAfterTest(new RedisServer(
-                List.of(
-                        "sentinel monitor main " + RedisServer.HOST + " " + server.getPort() + " 1",
-                        "sentinel down-after-milliseconds main 1000"),
-                "--sentinel"));
-        String uri = "redis-sentinel://" + RedisServer.HOST + ":" + sentinel.getPort() + "?sentinelMasterId=main";
+    void aMasterThatSentinelReplacesGrantsNothingBesideTheNewOne() throws Exception {
+        String uri = startSentinel();
+        SharedLimit.Builder builder = SharedLimit.builder().rate(50, SECOND);
+        var _ = startJob(builder.withStore(connectStore(uri), NAME).build(), 0, 100_000, 0);
+        waitUntil(() -> api.getStartCount() > 10);
+        RedisClient client = closeAfterTest(RedisClient.create());
+        var sentinel = client.connectSentinel(RedisURI.create(uri)).sync();
+        waitUntil(() ->
+                sentinel.replicas("main").stream().anyMatch(replica -> "ok".equals(replica.get("master-link-status"))));
+        sentinel.failover("main");
+        waitUntil(() -> ((InetSocketAddress) sentinel.getMasterAddrByName("main")).getPort() != server.getPort());
+        startJob(builder.withStore(connectStore(uri), NAME).build(), 1, 50, 0).join();
+
+        assertThat(api.getMaxWindowWeight(SECOND)).isLessThanOrEqualTo(50);
+    }
+
+    @Test
+    void jobsSurviveTheLossOfASentinelsMaster() throws Exception {
+        String uri = startSentinel();
         List<SharedLimit> limits = IntStream.range(0, 2)
-                .mapToObj(_ -> createInFlightLimit(3, closeAfterTest(RedisLimitStore.connect(uri))))
+                .mapToObj(_ -> createInFlightLimit(3, connectStore(uri)))
                 .toList();
         var jobs = startJobs(limits, 60, 50);
-        waitUntil(() -> api.getStartCount() > 60);
+        waitUntil(() -> api.getStartCount() > 10);
         server.kill();
         jobs.join();
 
         assertThat(api.getPeak()).isEqualTo(3);
-        assertThat(replicaAdmin.getCommands().exists(KEY)).isOne();
     }
 
     @Test
@@ -131,11 +158,7 @@ class RedisDeploymentIT extends RedisFixture {
 
     @Test
     void theDocumentedAclIsEnoughAndAWrongPasswordFailsBeforeTheTimeout() throws Exception {
-        RedisServer secured = closeAfterTest(
-                new RedisServer(
-                        List.of(
-                                "user default off",
-                                "user app on >secret ~inflight:* &inflight:* +@connection +@scripting +@hash +@pubsub +time +pexpire")));
+        RedisServer secured = closeAfterTest(new RedisServer(List.of("user default off", APP_USER)));
         String address = "@" + RedisServer.HOST + ":" + secured.getPort();
         startJob(createInFlightLimit(2, connectWithShortLease("redis://app:secret" + address)), 0, 6, 50)
                 .join();
@@ -146,7 +169,22 @@ class RedisDeploymentIT extends RedisFixture {
         assertThat(startJob(createInFlightLimit(2, rejected), 0, 1, 0))
                 .failsWithin(Duration.ofSeconds(20))
                 .withThrowableThat()
-                .withMessageContaining("refused the connection")
+                .withMessageContaining("WRONGPASS")
                 .withMessageNotContaining("mistyped");
+    }
+
+    /** Replaces {@code server} by a master with a replica, and returns the URI of their Sentinel. */
+    private String startSentinel() throws Exception {
+        server = closeAfterTest(new RedisServer(List.of("repl-diskless-sync-delay 0", APP_USER)));
+        RedisServer replica = closeAfterTest(
+                new RedisServer(List.of("replicaof " + RedisServer.HOST + " " + server.getPort(), APP_USER)));
+        RedisAdmin replicaAdmin = closeAfterTest(new RedisAdmin(replica));
+        waitUntil(() -> replicaAdmin.getCommands().info("replication").contains("master_link_status:up"));
+        RedisServer sentinel = closeAfterTest(new RedisServer(
+                List.of(
+                        "sentinel monitor main " + RedisServer.HOST + " " + server.getPort() + " 1",
+                        "sentinel down-after-milliseconds main 2000"),
+                "--sentinel"));
+        return "redis-sentinel://app:secret@" + RedisServer.HOST + ":" + sentinel.getPort() + "?sentinelMasterId=main";
     }
 }

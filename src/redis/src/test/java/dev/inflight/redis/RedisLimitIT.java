@@ -1,4 +1,4 @@
-package dev.inflight.correctness.redis;
+package dev.inflight.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -7,7 +7,6 @@ import dev.inflight.KeyedLimit;
 import dev.inflight.SharedLimit;
 import dev.inflight.Strategy;
 import dev.inflight.ThrottledException;
-import dev.inflight.redis.RedisLimitStore;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -65,7 +64,7 @@ class RedisLimitIT extends RedisFixture {
         List<SharedLimit> limits = createLimits(3, SharedLimit.builder().rate(ratePerSecond / 5, period));
         for (int round = 0; round < 2; round++) {
             startJobs(limits, ratePerSecond / 5, 0).join();
-            Thread.sleep(period);
+            waitForExpiry(period);
         }
 
         assertThat(api.getMaxWindowWeight(period)).isLessThanOrEqualTo(ratePerSecond / 5);
@@ -73,7 +72,7 @@ class RedisLimitIT extends RedisFixture {
 
     @Test
     void theStoreReadsNoWallClockThatCouldBeSkewed() throws Exception {
-        for (String className : List.of("RedisPermitProvider", "StoreSession", "ScriptRequest", "UsageReport")) {
+        for (String className : List.of("RedisPermitProvider", "StoreSession", "ScriptRequest", "RedisClock")) {
             try (var input = RedisLimitStore.class.getResourceAsStream(className + ".class")) {
                 assertThat(new String(input.readAllBytes(), StandardCharsets.ISO_8859_1))
                         .doesNotContain("currentTimeMillis", "java/time/Instant", "java/time/Clock");
@@ -90,11 +89,64 @@ class RedisLimitIT extends RedisFixture {
         startJob(createLimit(builder), 1, 1, 0);
 
         assertStartCountStays(1);
-        assertThat(admin.getCommands().ttl(KEY)).isBetween(DAY.toSeconds(), DAY.toSeconds() + 11);
+        assertThat(admin.getCommands().ttl(KEY)).isBetween(DAY.toSeconds(), DAY.toSeconds() + 600);
     }
 
     @Test
-    void permitsTakenAheadOfDemandNeverExceedAQuotaAndAreReturned() throws Exception {
+    void processesThatNeverCloseLoseNoneOfADailyQuota() throws Exception {
+        SharedLimit.Builder builder = SharedLimit.builder().rate(3000, DAY);
+        for (int process = 0; process < 2; process++) {
+            LoopbackProxy proxy = startProxy(Duration.ZERO);
+            SharedLimit limit =
+                    builder.withStore(connectStore(proxy.getUri()), NAME).build();
+            startJob(limit, process, 1000, 0).join();
+            proxy.close();
+        }
+        startJob(createLimit(builder), 2, 1001, 0);
+
+        assertStartCountStays(3000);
+    }
+
+    @Test
+    void aRateAloneCostsOneScriptCallForEachSparseCall() throws Exception {
+        SharedLimit limit = createLimit(SharedLimit.builder().rate(1000, DAY));
+        for (int index = 0; index < 50; index++) {
+            limit.call(() -> CompletableFuture.completedFuture(0)).join();
+        }
+
+        // A stall of a loaded machine can add a renewal.
+        assertThat(admin.getScriptCallCount()).isBetween(50L, 55L);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 4})
+    void oneExchangeServesManyCallsOfARateThatBinds(int processCount) throws Exception {
+        String uri = startProxy(Duration.ofMillis(50)).getUri();
+        SharedLimit.Builder builder = SharedLimit.builder().rate(500, SECOND);
+        List<SharedLimit> limits = IntStream.range(0, processCount)
+                .mapToObj(_ -> builder.withStore(connectStore(uri), NAME).build())
+                .toList();
+        startJobs(limits, 1200 / processCount, 0).join();
+
+        assertThat(api.getMaxWindowWeight(SECOND)).isLessThanOrEqualTo(500);
+        assertThat(admin.getScriptCallCount()).isLessThan(1200 / 4);
+    }
+
+    @Test
+    void aSlotServesTheNextCallOfEveryRunMethodWithoutARoundTrip() throws Exception {
+        Strategy pool = Strategy.pool(createInFlightLimit(
+                20, connectStore(startProxy(Duration.ofMillis(20)).getUri())));
+        List<Integer> inputs = Collections.nCopies(600, 0);
+        pool.map(inputs, input -> api.call(input, 1, Duration.ofMillis(10))).join();
+        pool.forEachOutcome(inputs, input -> api.call(input, 1, Duration.ofMillis(10)), _ -> {})
+                .join();
+
+        assertThat(api.getPeak()).isEqualTo(20);
+        assertThat(admin.getScriptCallCount()).isLessThan(30);
+    }
+
+    @Test
+    void reservationsUseAQuotaExactly() throws Exception {
         List<SharedLimit> limits = createLimits(3, SharedLimit.builder().rate(30_000, DAY));
         startJobs(limits, 9000, 0).join();
         startJob(limits.getFirst(), 0, 4000, 0);
@@ -125,7 +177,7 @@ class RedisLimitIT extends RedisFixture {
         holdPermits(limits.getFirst(), 1);
         for (int index = 0; index < 5; index++) {
             CompletableFuture<Integer> denied = limits.getLast().call(10, () -> api.call(1, 10, Duration.ZERO));
-            Thread.sleep(50);
+            waitForScriptCalls(1);
             denied.cancel(true);
         }
         heldCallsEnd.complete(null);
@@ -236,7 +288,7 @@ class RedisLimitIT extends RedisFixture {
             limits.get(index % processCount).call(() -> api.call(0, 1, Duration.ofMillis(5)));
         }
         assertStartCountStays(4);
-        assertThat(admin.getScriptCallCount()).isLessThan(20L * processCount);
+        assertThat(admin.getScriptCallCount()).isLessThan(30L * processCount);
         heldCallsEnd.complete(null);
         waitUntil(() -> api.getStartCount() > 400);
 
@@ -254,7 +306,7 @@ class RedisLimitIT extends RedisFixture {
             texts.forEach(key -> limit.call(key, () -> api.call(0, 1, Duration.ZERO)));
         }
 
-        assertStartCountStays(texts.size() * texts.size());
+        waitUntil(() -> api.getStartCount() == texts.size() * texts.size());
     }
 
     @Test

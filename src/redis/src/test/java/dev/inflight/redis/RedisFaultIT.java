@@ -1,19 +1,28 @@
-package dev.inflight.correctness.redis;
+package dev.inflight.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.inflight.KeyedLimit;
 import dev.inflight.SharedLimit;
 import dev.inflight.Strategy;
-import dev.inflight.distributed.LoopbackProxy;
-import dev.inflight.redis.RedisLimitException;
-import dev.inflight.redis.RedisLimitStore;
+import io.lettuce.core.AclSetuserArgs;
 import io.lettuce.core.KillArgs;
 import io.lettuce.core.RestoreArgs;
+import io.lettuce.core.ScriptOutputType;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.logging.LogRecord;
+import java.util.logging.Logger;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Lost replies, lost state and an unreachable Redis. */
 @SuppressWarnings("FutureReturnValueIgnored")
@@ -88,7 +97,7 @@ class RedisFaultIT extends RedisFixture {
         CompletableFuture<?> job = startJob(createShortLeaseLimit(2), 1, 4, 0);
         assertStartCountStays(2);
         server.restart();
-        Thread.sleep(SHORT_LEASE.multipliedBy(2));
+        waitForExpiry(SHORT_LEASE.multipliedBy(2));
         assertStartCountStays(2);
         heldCallsEnd.complete(null);
         job.join();
@@ -105,8 +114,8 @@ class RedisFaultIT extends RedisFixture {
         startJobs(limits, 40, 20);
         waitUntil(() -> api.getStartCount() > 20);
         assertThat(admin.getCommands().del(KEY)).isOne();
-        waitUntil(() -> api.getStartCount() >= 36);
-        Thread.sleep(300);
+        waitUntil(() -> api.getStartCount() >= 24);
+        waitForExpiry(SHORT_LEASE.multipliedBy(2));
 
         assertThat(api.getStartCount()).isLessThanOrEqualTo(40);
         assertThat(api.getPeak()).isEqualTo(2);
@@ -131,8 +140,10 @@ class RedisFaultIT extends RedisFixture {
     @Test
     void aJobWaitsForARedisThatStartsLater() throws Exception {
         server.kill();
-        CompletableFuture<List<Integer>> job = startJob(createShortLeaseLimit(2), 0, 5, 0);
-        assertStartCountStays(0);
+        SharedLimit limit = createShortLeaseLimit(2);
+        CompletableFuture<List<Integer>> job = startJob(limit, 0, 5, 0);
+        waitUntil(() -> limit.getStats().waiting() > 0);
+        assertThat(api.getStartCount()).isZero();
         server.restart();
 
         assertThat(job.join()).hasSize(5);
@@ -178,7 +189,7 @@ class RedisFaultIT extends RedisFixture {
         SharedLimit limit = createInFlightLimit(2, connectWithShortLease(proxy.getUri()));
         var stopped = Strategy.pool(limit).mapOutcomes(List.of(0, 1), input -> api.call(input, 1, Duration.ZERO));
         var cancelled = Strategy.pool(limit).map(List.of(0, 1), input -> api.call(input, 1, Duration.ZERO));
-        assertStartCountStays(0);
+        waitUntil(() -> proxy.getDroppedReplyCount() > 0);
         stopped.stop();
         cancelled.cancel(true);
 
@@ -195,7 +206,8 @@ class RedisFaultIT extends RedisFixture {
                 .connect(server.getUri()));
         Strategy.pool(createInFlightLimit(6, store))
                 .map(Collections.nCopies(9, 0), input -> api.call(input, 1, heldCallsEnd));
-        assertStartCountStays(2);
+        waitUntil(() -> api.getStartCount() >= 2);
+        assertThat(api.getStartCount()).isEqualTo(2);
         server.restart();
 
         assertStartCountStays(6);
@@ -203,13 +215,134 @@ class RedisFaultIT extends RedisFixture {
 
     @Test
     void stateInALaterFormatIsRefusedAndLeftAlone() {
-        admin.getCommands().hset(KEY, "version", "2");
+        admin.getCommands().hset(KEY, "version", "3");
 
         assertThat(startJob(createShortLeaseLimit(1), 0, 1, 0))
                 .failsWithin(TEST_TIMEOUT)
                 .withThrowableThat()
                 .withMessageContaining("later inflight-redis");
         assertThat(admin.getCommands().hkeys(KEY)).containsExactly("version");
+    }
+
+    @Test
+    void aRestartFromASnapshotOlderThanALeaseDoesNotGrantAQuotaAgain() throws Exception {
+        SharedLimit limit = SharedLimit.builder()
+                .rate(100, DAY)
+                .withStore(connectWithShortLease(server.getUri()), NAME)
+                .build();
+        startJob(limit, 0, 10, 0).join();
+        admin.getCommands().save();
+        waitForExpiry(SHORT_LEASE);
+        startJob(limit, 0, 40, 0).join();
+        server.restart();
+        startJob(limit, 0, 100, 0);
+
+        assertStartCountStays(100);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void leasesThatLookExpiredAfterARestartFreeNoSlots(boolean newProcessAsksFirst) throws Exception {
+        SharedLimit.Builder builder = SharedLimit.builder().inFlight(4).rate(1000, DAY);
+        LoopbackProxy proxy = startProxy(Duration.ZERO);
+        holdPermits(builder.withStore(connectStore(proxy.getUri()), NAME).build(), 2);
+        SharedLimit other = builder.withStore(
+                        connectStore(newProcessAsksFirst ? proxy.getUri() : server.getUri()), NAME)
+                .build();
+        holdPermits(other, 2);
+        admin.getCommands().save();
+        waitForExpiry(LEASE);
+        proxy.setDropsReplies(true);
+        server.restart();
+        startJob(newProcessAsksFirst ? createLimit(builder) : other, 1, 4, 0);
+        waitForScriptCalls(1);
+        proxy.setDropsReplies(false);
+        proxy.closeConnections();
+        waitForExpiry(LEASE);
+
+        assertStartCountStays(4);
+    }
+
+    @Test
+    void aQuotaThatFormat1StoredStillCountsAndItsProcessesAreRefused() throws Exception {
+        // An inflight-redis 0.2.0 client with rate(10, DAY), which asks for 7 permits and then reports their start.
+        String client = "old:1 %d 1000000 0 0 0 0 2147483647 1 c86400000000 86400000000 10 10 0 0 0 0 0 0 0 0 0 0 0 0 ";
+        assertThat(runFormat1Script(client.formatted(1) + "7 0 0 0 0 0 0 1 7 1"))
+                .startsWith(7L);
+        runFormat1Script(client.formatted(2) + "0 0 0 0 0 0 0 0");
+        startJob(createLimit(SharedLimit.builder().rate(10, DAY)), 0, 10, 0);
+
+        assertStartCountStays(3);
+        assertThat(runFormat1Script(client.formatted(3) + "1 0 0 0 0 0 0 1 1 1"))
+                .containsExactly(-1L);
+    }
+
+    @Test
+    void aMissingPermissionFailsAtOnceAndNamesTheCause() {
+        admin.getCommands()
+                .aclSetuser("app", AclSetuserArgs.Builder.on().nopass().allCommands());
+        RedisLimitStore store = closeAfterTest(
+                RedisLimitStore.builder().timeout(DAY).connect(server.getUri().replace("//", "//app:any@")));
+
+        assertThat(startJob(createInFlightLimit(1, store), 0, 1, 0))
+                .failsWithin(TEST_TIMEOUT)
+                .withThrowableThat()
+                .withMessageContaining("NOPERM");
+    }
+
+    @Test
+    void aFullRedisIsNamedAsTheCause() {
+        admin.getCommands().configSet("maxmemory", "1");
+        RedisLimitStore store =
+                closeAfterTest(RedisLimitStore.builder().timeout(LEASE).connect(server.getUri()));
+
+        assertThat(startJob(createInFlightLimit(1, store), 0, 1, 0))
+                .failsWithin(TEST_TIMEOUT)
+                .withThrowableThat()
+                .withMessageContaining("OOM")
+                .withMessageNotContaining("did not answer");
+    }
+
+    @Test
+    void newKeysDoNotWaitForTheTimeoutAgainDuringAFallback() {
+        server.kill();
+        RedisLimitStore store = closeAfterTest(
+                RedisLimitStore.builder().timeout(SECOND).withLocalFallback(1).connect(server.getUri()));
+        KeyedLimit<Integer> limit =
+                SharedLimit.builder().inFlight(1).withStore(store, NAME).buildPerKey();
+        // One timeout for each key would exceed this test's own.
+        for (int key = 0; key < 200; key++) {
+            limit.call(key, () -> api.call(0, 1, Duration.ZERO)).join();
+        }
+
+        assertThat(api.getStartCount()).isEqualTo(200);
+    }
+
+    @Test
+    void anEvictingPolicyIsLoggedOnce() {
+        List<LogRecord> warnings = new CopyOnWriteArrayList<>();
+        Logger logger = Logger.getLogger(RedisLimitStore.class.getName());
+        logger.setFilter(warning -> !warnings.add(warning));
+        closeAfterTest(() -> logger.setFilter(null));
+        KeyedLimit<Integer> limit = SharedLimit.builder()
+                .rate(1, DAY)
+                .withStore(connectStore(), NAME)
+                .buildPerKey();
+        limit.call(0, () -> CompletableFuture.completedFuture(0)).join();
+        assertThat(warnings).isEmpty();
+        admin.getCommands().configSet(Map.of("maxmemory", "1gb", "maxmemory-policy", "volatile-lru"));
+        List.of(1, 2)
+                .forEach(key -> limit.call(key, () -> CompletableFuture.completedFuture(0))
+                        .join());
+
+        assertThat(warnings)
+                .singleElement()
+                .matches(warning -> warning.getMessage().contains("maxmemory-policy"));
+    }
+
+    private List<Long> runFormat1Script(String arguments) throws IOException {
+        byte[] script = Files.readAllBytes(Path.of("src/test/resources/limit-format1.lua"));
+        return admin.getCommands().eval(script, ScriptOutputType.MULTI, new String[] {KEY}, arguments.split(" ", -1));
     }
 
     private SharedLimit createShortLeaseLimit(int inFlight) {

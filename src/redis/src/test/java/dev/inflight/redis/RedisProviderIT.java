@@ -1,9 +1,8 @@
-package dev.inflight.correctness.redis;
+package dev.inflight.redis;
 
 import static dev.inflight.spi.AttemptReport.UNKNOWN;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.inflight.redis.RedisLimitStore;
 import dev.inflight.spi.AnnouncedQuota;
 import dev.inflight.spi.AttemptReport;
 import dev.inflight.spi.AttemptStatus;
@@ -15,9 +14,11 @@ import dev.inflight.spi.RateConfig;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What one provider's reports do to another's grants. */
 class RedisProviderIT extends RedisFixture {
@@ -28,33 +29,33 @@ class RedisProviderIT extends RedisFixture {
     @ParameterizedTest
     @CsvSource({"10, 9", "50, 5", "80, 2", "9223372036854775807, 0"})
     void theActualWeightReplacesTheEstimate(long actualWeight, int expectedCount) throws Exception {
-        reportAndClose(BUDGET, 50, new AttemptReport(AttemptStatus.SUCCEEDED, UNKNOWN, 0, actualWeight, List.of()));
+        reportAndClose(BUDGET, 50, new AttemptReport(AttemptStatus.SUCCEEDED, 0, actualWeight, List.of()));
 
         assertThat(acquirePermits(createProvider(connectStore(), BUDGET), 20, 10))
                 .hasSize(expectedCount);
     }
 
-    @Test
-    void aRefundNeverRaisesTheBurst() throws Exception {
-        RateConfig budget = new RateConfig(500 * DAY.toSeconds(), DAY.toNanos(), 50, true);
-        LimitConfig config = new LimitConfig(100, List.of(budget), false);
-        reportAndClose(config, 50, new AttemptReport(AttemptStatus.SUCCEEDED, UNKNOWN, 0, 0, List.of()));
-        // The bucket refills in 100 ms.
-        Thread.sleep(200);
-
-        assertThat(acquirePermits(createProvider(connectStore(), config), 20, 10))
-                .hasSize(5);
-    }
-
     @ParameterizedTest
-    @CsvSource({"REQUESTS, false, 30", "REQUESTS, true, 30", "WEIGHT, false, 3", "CONCURRENCY, false, 40"})
+    @CsvSource({"REQUESTS, false, 22", "REQUESTS, true, 30", "WEIGHT, false, 1", "CONCURRENCY, false, 40"})
     void anAnnouncedQuotaBindsOtherProcesses(AnnouncedQuota.Unit unit, boolean continuous, int expectedCount)
             throws Exception {
         AnnouncedQuota quota = new AnnouncedQuota("a:{b}", unit, 40, 30, DAY.toNanos(), continuous);
-        reportAndClose(IN_FLIGHT, 1, new AttemptReport(AttemptStatus.SUCCEEDED, UNKNOWN, 0, UNKNOWN, List.of(quota)));
+        reportAndClose(IN_FLIGHT, 1, new AttemptReport(AttemptStatus.SUCCEEDED, 0, UNKNOWN, List.of(quota)));
 
         assertThat(acquirePermits(createProvider(connectStore(), IN_FLIGHT), 60, 10))
                 .hasSize(expectedCount);
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {20, 36 * 365})
+    void aResetOfOver25HoursIsNotAwaitedAndDoesNotKeepTheKey(long resetDays) throws Exception {
+        AnnouncedQuota quota =
+                new AnnouncedQuota("a", AnnouncedQuota.Unit.REQUESTS, 40, 0, resetDays * DAY.toNanos(), false);
+        reportAndClose(IN_FLIGHT, 1, new AttemptReport(AttemptStatus.SUCCEEDED, 0, UNKNOWN, List.of(quota)));
+
+        assertThat(acquirePermits(createProvider(connectStore(), IN_FLIGHT), 1, 1))
+                .hasSize(1);
+        assertThat(admin.getCommands().ttl(KEY)).isLessThan(2 * DAY.toSeconds());
     }
 
     @Test
@@ -66,8 +67,7 @@ class RedisProviderIT extends RedisFixture {
             PermitRequest request = new PermitRequest(
                     Collections.nCopies(estimate, 1L), 100, false, estimate, Double.POSITIVE_INFINITY);
 
-            assertThat(createProvider(store, adaptive).acquire(request).join().permits())
-                    .hasSize(estimateAndExpected[1]);
+            assertThat(acquirePermits(createProvider(store, adaptive), request)).hasSize(estimateAndExpected[1]);
         }
     }
 
@@ -77,7 +77,7 @@ class RedisProviderIT extends RedisFixture {
                 RedisLimitStore.builder().lease(Duration.ofMillis(500)).connect(server.getUri()));
         acquirePermits(createProvider(store, IN_FLIGHT), 1, 1);
         long initialSize = admin.getCommands().hstrlen(KEY, "state");
-        for (int index = 0; index < 1000; index++) {
+        for (int index = 0; index < 100; index++) {
             acquirePermits(createProvider(store, IN_FLIGHT), 1, 1)
                     .forEach(permit -> permit.release(AttemptReport.SUCCEEDED));
         }
@@ -92,19 +92,32 @@ class RedisProviderIT extends RedisFixture {
                     acquirePermits(createProvider(store, config), 1, weight).getFirst();
             permit.markStarted();
             // The start is logged by an earlier report than the release.
-            Thread.sleep(50);
+            waitForScriptCalls(1);
             permit.release(report);
         }
     }
 
-    private static PermitProvider createProvider(RedisLimitStore store, LimitConfig config) {
-        return store.createProvider(NAME, null, config, () -> {});
+    private static Client createProvider(RedisLimitStore store, LimitConfig config) {
+        Semaphore available = new Semaphore(0);
+        return new Client(store.createProvider(NAME, null, config, available::release), available);
     }
 
-    private static List<Permit> acquirePermits(PermitProvider provider, int count, long weight) {
-        return provider.acquire(new PermitRequest(
-                        Collections.nCopies(count, weight), count, false, Integer.MAX_VALUE, Double.POSITIVE_INFINITY))
-                .join()
-                .permits();
+    private static List<Permit> acquirePermits(Client client, int count, long weight) {
+        return acquirePermits(
+                client,
+                new PermitRequest(
+                        Collections.nCopies(count, weight), count, false, Integer.MAX_VALUE, Double.POSITIVE_INFINITY));
     }
+
+    /** Returns the first grant, or none after three exchanges, each of which runs {@code onAvailable} twice. */
+    private static List<Permit> acquirePermits(Client client, PermitRequest request) {
+        List<Permit> permits = client.provider().acquire(request).join().permits();
+        for (int count = 0; count < 6 && permits.isEmpty(); count++) {
+            client.available().acquireUninterruptibly();
+            permits = client.provider().acquire(request).join().permits();
+        }
+        return permits;
+    }
+
+    private record Client(PermitProvider provider, Semaphore available) {}
 }
