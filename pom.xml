@@ -179,6 +179,13 @@
   </build>
 
   <profiles>
+    <!-- Off by default, because the SDKs are a large download. -->
+    <profile>
+      <id>examples</id>
+      <modules>
+        <module>src/examples</module>
+      </modules>
+    </profile>
     <!-- Formatter, linter and type checks. Off by default, so they never stop a user's build. -->
     <profile>
       <id>lint</id>

@@ -27,5 +27,5 @@ jobs:
         run: |
           maven=$(bash .ci/find-maven "$RUNNER_TEMP/maven")
           dirname "$maven" >>"$GITHUB_PATH"
-      - run: sudo apt-get update -qq && sudo apt-get install -y -qq nginx redis-server
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq nginx redis-server postgresql
       - run: bash .ci/test
