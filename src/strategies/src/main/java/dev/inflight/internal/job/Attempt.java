@@ -213,6 +213,12 @@ final class Attempt extends SerialEventQueue.Event implements BiConsumer<@Nullab
         pendingTermination = classified.isThrottled() ? null : TaskFutures.getPendingTermination(stage);
     }
 
+    /** Far cheaper than the first identity hash of an object. */
+    @Override
+    public int hashCode() {
+        return trackerIndex;
+    }
+
     @Override
     public void accept(@Nullable Object result, @Nullable Throwable failure) {
         listener.onCompleted(this, result, failure);

@@ -53,12 +53,12 @@ final class PermitQueue {
     private final boolean sweeps;
 
     private final Set<Ticket> tickets = new LinkedHashSet<>();
-    /** The tickets for the job's limit, and those for a key whose store has not answered. */
-    private final Set<Ticket> jobTickets = new LinkedHashSet<>();
-
+    /** The tickets for a key whose store has not answered. */
     private final Set<Ticket> unansweredKeyTickets = new HashSet<>();
+
     private final Queue<Ticket> answered = new ConcurrentLinkedQueue<>();
     private final AtomicBoolean sweepScheduled = new AtomicBoolean();
+    private int jobTicketCount;
     private volatile @Nullable Limiter lastAwaitedKey;
 
     /** With {@code mayBlock}, the job runs user code that can be slow, or waits for an executor. */
@@ -78,12 +78,12 @@ final class PermitQueue {
     }
 
     boolean hasFreeSlot() {
-        return (long) attempts.getInFlightCount() + jobTickets.size() + unansweredKeyTickets.size() < options.limit;
+        return (long) attempts.getInFlightCount() + jobTicketCount + unansweredKeyTickets.size() < options.limit;
     }
 
     /** Returns whether an attempt that has not been throttled may queue. */
     boolean mayRequest() {
-        return jobTickets.isEmpty() || (options.limiter != null && jobTickets.size() < options.limiter.getReadAhead());
+        return jobTicketCount == 0 || (options.limiter != null && jobTicketCount < options.limiter.getReadAhead());
     }
 
     /** Returns the hold of the key that was last waited for. Any thread may ask. */
@@ -100,17 +100,17 @@ final class PermitQueue {
         if (keyLimiter != null && keyPermit == null) {
             keyPermit = keyLimiter.tryAcquire(attempt.getWeight(), options.retryPolicy);
             if (keyPermit == null) {
-                new Ticket(attempt, keyLimiter, true, null).enqueue(atFront);
+                enqueue(new Ticket(attempt, keyLimiter, true, null), atFront);
                 return;
             }
         }
         Limiter limiter = limiters.getLimiter();
         // Another attempt of this job may have a grant that it has not used yet, and starts keep their order.
-        LimitPermit permit = limiter == null || !jobTickets.isEmpty()
+        LimitPermit permit = limiter == null || jobTicketCount > 0
                 ? null
                 : limiter.tryAcquire(attempt.getWeight(), options.retryPolicy);
         if (limiter != null && permit == null) {
-            new Ticket(attempt, limiter, false, keyPermit).enqueue(atFront && jobTickets.isEmpty());
+            enqueue(new Ticket(attempt, limiter, false, keyPermit), atFront && jobTicketCount == 0);
         } else {
             host.start(attempt, keyPermit, permit);
         }
@@ -124,7 +124,7 @@ final class PermitQueue {
         }
         Attempt attempt = ticket.attempt;
         Throwable rejection = ticket.rejection;
-        if (rejection == null && ticket.isWaiting()) {
+        if (ticket.forKey && rejection == null && ticket.isWaiting()) {
             unansweredKeyTickets.remove(ticket);
         } else if (rejection != null && cancel(ticket)) {
             host.onRejected(attempt, rejection, ticket.forKey);
@@ -139,6 +139,20 @@ final class PermitQueue {
         if (!tickets.isEmpty()) {
             List.copyOf(tickets).reversed().forEach(this::cancel);
         }
+    }
+
+    private void enqueue(Ticket ticket, boolean atFront) {
+        tickets.add(ticket);
+        if (ticket.forKey) {
+            lastAwaitedKey = ticket.limiter;
+            Objects.requireNonNull(ticket.attempt.getPartition()).onWaitBegan();
+            if (ticket.limiter.isRemote()) {
+                unansweredKeyTickets.add(ticket);
+            }
+        } else {
+            jobTicketCount++;
+        }
+        ticket.limiter.enqueue(ticket, atFront);
     }
 
     private void useGrant(Ticket ticket, Attempt attempt) {
@@ -186,7 +200,7 @@ final class PermitQueue {
             unansweredKeyTickets.remove(ticket);
             Objects.requireNonNull(ticket.attempt.getPartition()).onWaitEnded();
         } else {
-            jobTickets.remove(ticket);
+            jobTicketCount--;
         }
         return true;
     }
@@ -222,16 +236,6 @@ final class PermitQueue {
             this.limiter = limiter;
             this.forKey = forKey;
             this.keyPermit = keyPermit;
-        }
-
-        void enqueue(boolean atFront) {
-            tickets.add(this);
-            if (forKey) {
-                onKeyAwaited(this);
-            } else {
-                jobTickets.add(this);
-            }
-            limiter.enqueue(this, atFront);
         }
 
         synchronized boolean isWaiting() {
@@ -303,14 +307,6 @@ final class PermitQueue {
         @Override
         protected boolean isAwaited() {
             return host.isAwaited();
-        }
-    }
-
-    private void onKeyAwaited(Ticket ticket) {
-        lastAwaitedKey = ticket.limiter;
-        Objects.requireNonNull(ticket.attempt.getPartition()).onWaitBegan();
-        if (ticket.limiter.isRemote()) {
-            unansweredKeyTickets.add(ticket);
         }
     }
 }

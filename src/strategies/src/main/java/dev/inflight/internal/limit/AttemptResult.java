@@ -60,6 +60,11 @@ public record AttemptResult(
                 scope == null || !primary ? List.of() : scope.getQuotas());
     }
 
+    boolean isPlainSuccess() {
+        return error == null
+                && (scope == null || (scope.getQuotas().isEmpty() && scope.getMalformedHeaderCount() == 0));
+    }
+
     boolean exceedsMaxRetryAfter() {
         return attemptClass.delayNanos() > Clock.toNanos(policy.getMaxRetryAfter());
     }

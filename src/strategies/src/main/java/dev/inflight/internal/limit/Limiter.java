@@ -82,6 +82,7 @@ public final class Limiter {
     private boolean requesting;
     private boolean stale;
     private boolean blocked;
+    private boolean hasSeenQuotas;
     private int lastGrantSize;
     private volatile boolean hasWaiters;
     private volatile @Nullable Hold providerHold;
@@ -184,12 +185,14 @@ public final class Limiter {
         Throwable rejection;
         boolean behindDenied;
         synchronized (this) {
+            boolean full = controller.getInFlight() >= config.maxInFlight();
             rejection = controller.findRejection(waiter.policy);
             if (rejection == null) {
                 waiters.add(waiter, atFront, nested);
+                blocked |= full;
                 onQueueChanged();
             }
-            behindDenied = blocked && waiters.getFirst(1).getFirst() != waiter;
+            behindDenied = full || (blocked && waiters.peek() != waiter);
             if (remote && rejection == null && !behindDenied) {
                 undeferred.add(waiter);
             }
@@ -207,7 +210,7 @@ public final class Limiter {
     public boolean cancel(PermitWaiter waiter) {
         boolean wasFirst;
         synchronized (this) {
-            wasFirst = waiters.getFirst(1).contains(waiter);
+            wasFirst = waiters.peek() == waiter;
             if (!remove(waiter)) {
                 return false;
             }
@@ -284,6 +287,9 @@ public final class Limiter {
 
     @Nullable
     ThrottleDecision release(LimitPermit permit, @Nullable Sample sample, AttemptResult result, boolean primary) {
+        if (result.isPlainSuccess() && hasWaiters && tryPassToFirstWaiter(permit)) {
+            return null;
+        }
         ThrottleDecision decision = null;
         AttemptStatus status = result.getStatus(primary);
         Throwable failure;
@@ -316,6 +322,8 @@ public final class Limiter {
             }
             if (primary) {
                 metrics.onEnd(result);
+                hasSeenQuotas |=
+                        result.scope() != null && !result.scope().getQuotas().isEmpty();
             }
             if (pacer != null && sample != null) {
                 // The controller slows an outage, which the algorithm would take for a lower capacity.
@@ -339,6 +347,31 @@ public final class Limiter {
             logHold();
         }
         return decision;
+    }
+
+    /** If the provider only counts what is in flight, it need not learn that another attempt now holds the permit. */
+    private boolean tryPassToFirstWaiter(LimitPermit permit) {
+        PermitWaiter first;
+        LimitPermit passed;
+        synchronized (this) {
+            first = waiters.peek();
+            boolean onlyCounts =
+                    !remote && pacer == null && !hasSeenQuotas && config.rates().isEmpty();
+            if (first == null
+                    || first.weight != permit.weight
+                    || !onlyCounts
+                    || !controller.isHealthy()
+                    || controller.getInFlight() != config.maxInFlight()
+                    || loggedHold != null) {
+                return false;
+            }
+            controller.onRelease(permit.sequence);
+            controller.onAnswer(permit.sequence, permit.grantNanos);
+            passed = grant(permit.providerPermit, first.weight, first.policy);
+            remove(first);
+        }
+        first.onGranted(passed, defaultStarter);
+        return true;
     }
 
     /** Closes the provider and returns true if nothing would be lost. */
@@ -438,10 +471,10 @@ public final class Limiter {
     /** Returns a request for the first waiters, as many as the policy allows now, or null. */
     private synchronized @Nullable PermitRequest beginRequest(int readAhead) {
         stale = requesting;
-        if (requesting || !hasWaiters) {
+        PermitWaiter first = waiters.peek();
+        if (requesting || first == null) {
             return null;
         }
-        PermitWaiter first = waiters.getFirst(1).getFirst();
         long delayNanos = getDelayNanos(0, first.policy, waiters.isPromoted(first));
         if (delayNanos > 0) {
             block(delayNanos);

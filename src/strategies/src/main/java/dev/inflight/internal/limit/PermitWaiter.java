@@ -4,6 +4,7 @@ import dev.inflight.RetryPolicy;
 import dev.inflight.internal.operation.AttemptScope;
 import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +20,9 @@ public abstract class PermitWaiter {
     final boolean throttled;
     /** The attempt inside whose operation it was created. */
     private final @Nullable AttemptScope parentScope;
+
+    /** Far cheaper than the first identity hash of an object. */
+    private final int hash = ThreadLocalRandom.current().nextInt();
 
     protected PermitWaiter(
             long weight, int priority, RetryPolicy policy, InputHistory history, @Nullable AttemptScope parentScope) {
@@ -41,6 +45,11 @@ public abstract class PermitWaiter {
 
     /** Returns whether anything depends on its result. */
     protected abstract boolean isAwaited();
+
+    @Override
+    public final int hashCode() {
+        return hash;
+    }
 
     /** Returns the enclosing attempts that hold a permit of {@code limiter}. */
     final List<AttemptScope> findHolders(Object limiter) {

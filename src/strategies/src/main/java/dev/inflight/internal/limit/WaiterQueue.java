@@ -44,6 +44,19 @@ final class WaiterQueue {
                 .orElse(promoted);
     }
 
+    @Nullable
+    PermitWaiter peek() {
+        if (promoted != null || size == 0) {
+            return promoted;
+        }
+        for (SequencedSet<PermitWaiter> waiters : waitersByRank.values()) {
+            if (!waiters.isEmpty()) {
+                return waiters.getFirst();
+            }
+        }
+        return null;
+    }
+
     /** Returns up to {@code maxCount} waiters in the order of service. */
     List<PermitWaiter> getFirst(int maxCount) {
         if (promoted != null && maxCount < Integer.MAX_VALUE) {
