@@ -1,5 +1,6 @@
 package dev.inflight.internal.job;
 
+import dev.inflight.internal.concurrent.CancellableTaskFuture;
 import dev.inflight.internal.concurrent.SerialEventQueue;
 import dev.inflight.internal.concurrent.TaskFutures;
 import dev.inflight.internal.limit.InputHistory;
@@ -41,10 +42,10 @@ final class Attempt extends SerialEventQueue.Event implements BiConsumer<@Nullab
 
     private final Listener listener;
     private final int trackerIndex;
-    private final long index;
-    private final @Nullable Object input;
     private final InputHistory history;
     private final @Nullable KeyPartition partition;
+    private long index;
+    private @Nullable Object input;
     private State state;
     private long weight;
 
@@ -82,6 +83,16 @@ final class Attempt extends SerialEventQueue.Event implements BiConsumer<@Nullab
         this.history = history;
         state = State.QUEUED;
         weight = earlier.weight;
+    }
+
+    /** Makes an attempt that has succeeded in a job without a dispatcher the first attempt at another input. */
+    Attempt reuse(long nextIndex, @Nullable Object nextInput) {
+        index = nextIndex;
+        input = nextInput;
+        state = State.UNSTARTED;
+        stage = null;
+        attemptClass = null;
+        return this;
     }
 
     int getTrackerIndex() {
@@ -206,11 +217,12 @@ final class Attempt extends SerialEventQueue.Event implements BiConsumer<@Nullab
             pendingTermination = null;
             return;
         }
-        AttemptClass classified = failure == null ? AttemptClass.SUCCESS : AttemptClass.classify(failure);
         value = result;
         error = failure;
-        attemptClass = classified;
-        pendingTermination = classified.isThrottled() ? null : TaskFutures.getPendingTermination(stage);
+        attemptClass = failure == null ? AttemptClass.SUCCESS : AttemptClass.classify(failure);
+        if (stage instanceof CancellableTaskFuture<?> && !attemptClass.isThrottled()) {
+            pendingTermination = TaskFutures.getPendingTermination(stage);
+        }
     }
 
     /** Far cheaper than the first identity hash of an object. */

@@ -7,7 +7,6 @@ import dev.inflight.internal.source.IncompleteInputs;
 import java.util.Arrays;
 import java.util.List;
 import java.util.NavigableMap;
-import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +38,8 @@ final class AttemptTracker<R extends @Nullable Object> {
     private int[] freeIndices = {};
 
     private int liveCount;
+    /** An attempt that has ended and keeps its tracker index. Reusing it makes a plain pool a quarter cheaper. */
+    private @Nullable Attempt spare;
 
     private long startedCount;
     private long succeededCount;
@@ -92,10 +93,18 @@ final class AttemptTracker<R extends @Nullable Object> {
 
     /** Returns the attempts that have not ended. */
     List<Attempt> getLiveAttempts() {
-        return Arrays.stream(live).filter(Objects::nonNull).toList();
+        return Arrays.stream(live)
+                .filter(attempt -> attempt != null && attempt != spare)
+                .toList();
     }
 
     Attempt openFirstAttempt(long index, @Nullable Object input, @Nullable KeyPartition partition) {
+        Attempt reused = spare;
+        if (reused != null) {
+            spare = null;
+            waitingCount++;
+            return reused.reuse(index, input);
+        }
         return add(new Attempt(listener, takeFreeIndex(), index, input, partition));
     }
 
@@ -136,6 +145,17 @@ final class AttemptTracker<R extends @Nullable Object> {
     void releaseSlot(Attempt attempt) {
         inFlightCount--;
         remove(attempt);
+    }
+
+    /** Concludes an attempt of a job without a dispatcher that has succeeded, and whose work has terminated. */
+    void concludeSuccess(Attempt attempt) {
+        awaitedCount--;
+        inFlightCount--;
+        if (spare != null) {
+            remove(spare);
+        }
+        spare = attempt;
+        recordSuccess(attempt.getIndex(), attempt.getInput(), attempt.getValue());
     }
 
     @SuppressWarnings({"unchecked", "NullAway"}) // The operation's stages give an R.

@@ -198,11 +198,13 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
             owning = events.tryAcquireOwnership();
             attempt.recordCompletion(value, error);
             if (owning && options.executor == null && context.isCurrent()) {
+                onDedicatedThread = false;
                 releaseSharedPermits(attempt);
                 handleCompletion(attempt);
-            } else {
-                owning = enqueueCompletion(attempt, owning);
+                iterateUntilIdle();
+                return;
             }
+            owning = enqueueCompletion(attempt, owning);
         } catch (Throwable e) {
             handleCrash(e, owning);
             return;
@@ -313,7 +315,9 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
     private void iterateUntilIdle() {
         try {
             do {
-                processEvents();
+                if (events.hasPendingEvents()) {
+                    processEvents();
+                }
                 if (status != JobStatus.CLOSED && advance()) {
                     handOff(options.getClock(), () -> resume(true));
                     return;
@@ -449,6 +453,13 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
     private void handleCompletion(Attempt attempt) {
         CompletableFuture<?> termination = attempt.getPendingTermination();
         if (dispatcher == null
+                && termination == null
+                && attempt.getError() == null
+                && attempt.getState() == Attempt.State.IN_FLIGHT) {
+            attempts.concludeSuccess(attempt);
+            return;
+        }
+        if (dispatcher == null
                 && status != JobStatus.CLOSED
                 && (termination instanceof OpenResult
                         || Objects.requireNonNull(attempt.getAttemptClass()).isThrottled())) {
@@ -480,7 +491,7 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
             attempts.cutOff(attempt);
             return;
         }
-        if (error == null && sink.discardsValues()) {
+        if (attempt.getPendingTermination() != null && sink.discardsValues()) {
             ObservedFuture.discardResult(attempt.getStage());
         }
         if (dispatcher == null) {
