@@ -16,8 +16,6 @@ final class IdSet {
     private static final long PRIME = (1L << 61) - 1;
     private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
     private static final double LOAD_FACTOR = 0.8;
-    /** Insertions are batched, so that their cache misses overlap. */
-    private static final int BATCH_SIZE = 64;
 
     private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
 
@@ -27,10 +25,6 @@ final class IdSet {
     /** Odd, or 0 in an empty slot. */
     private final int[] secondHashes;
 
-    private final long[] batchFirstHashes = new long[BATCH_SIZE];
-    private final int[] batchSecondHashes = new int[BATCH_SIZE];
-    private int batchCount;
-
     IdSet(int maxSize) {
         int capacity = Math.toIntExact((long) (maxSize / LOAD_FACTOR) + 1);
         firstHashes = new long[capacity];
@@ -38,26 +32,16 @@ final class IdSet {
     }
 
     void add(byte[] buffer, int start, int end) {
-        batchFirstHashes[batchCount] = evaluatePolynomial(buffer, start, end, firstPoint);
-        batchSecondHashes[batchCount] = computeSecondHash(buffer, start, end);
-        if (++batchCount == BATCH_SIZE) {
-            insertBatch();
-        }
+        long firstHash = evaluatePolynomial(buffer, start, end, firstPoint);
+        int secondHash = computeSecondHash(buffer, start, end);
+        int slot = findSlot(firstHash, secondHash);
+        firstHashes[slot] = firstHash;
+        secondHashes[slot] = secondHash;
     }
 
     boolean contains(byte[] encodedId) {
-        insertBatch();
         long firstHash = evaluatePolynomial(encodedId, 0, encodedId.length, firstPoint);
         return secondHashes[findSlot(firstHash, computeSecondHash(encodedId, 0, encodedId.length))] != 0;
-    }
-
-    private void insertBatch() {
-        for (int index = 0; index < batchCount; index++) {
-            int slot = findSlot(batchFirstHashes[index], batchSecondHashes[index]);
-            firstHashes[slot] = batchFirstHashes[index];
-            secondHashes[slot] = batchSecondHashes[index];
-        }
-        batchCount = 0;
     }
 
     /** Returns the slot that has the fingerprint, or else the empty one where it belongs. */

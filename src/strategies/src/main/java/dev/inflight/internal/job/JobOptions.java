@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
@@ -113,80 +114,58 @@ public final class JobOptions implements Cloneable {
     public JobOptions withHedging(Duration age, double extraCalls) {
         Preconditions.checkArgument(
                 extraCalls >= 0 && extraCalls <= 1, "extraCalls must be from 0 to 1, but was " + extraCalls);
-        JobOptions copy = copy();
-        copy.hedging = new Hedging(Preconditions.requirePositiveNanos("age", age), extraCalls);
-        return copy;
+        return withChange(
+                copy -> copy.hedging = new Hedging(Preconditions.requirePositiveNanos("age", age), extraCalls));
     }
 
     public JobOptions withLosersCancelled() {
         Preconditions.checkArgument(
                 hedging != null, "cancellingLosers needs poolHedged, as no other strategy has losers");
-        JobOptions copy = copy();
-        copy.cancelsLosers = true;
-        return copy;
+        return withChange(copy -> copy.cancelsLosers = true);
     }
 
     public JobOptions withLimiter(Limiter shared, int sharedPriority) {
         Preconditions.checkArgument(
                 limiter == null,
                 "the strategy has a SharedLimit already; give one limit all the parts with its builder");
-        JobOptions copy = copy();
-        copy.limiter = shared;
-        copy.priority = sharedPriority;
-        return copy;
+        return withChange(copy -> copy.limiter = shared).withChange(copy -> copy.priority = sharedPriority);
     }
 
     public JobOptions withTimeout(Duration timeout) {
-        JobOptions copy = copy();
-        copy.timeoutNanos = Preconditions.requirePositiveNanos("timeout", timeout);
-        return copy;
+        return withChange(copy -> copy.timeoutNanos = Preconditions.requirePositiveNanos("timeout", timeout));
     }
 
     public JobOptions withExecutor(Executor startExecutor) {
-        JobOptions copy = copy();
-        copy.executor = Objects.requireNonNull(startExecutor, "executor");
-        return copy;
+        return withChange(copy -> copy.executor = Objects.requireNonNull(startExecutor, "executor"));
     }
 
     public JobOptions withRetryPolicy(UnaryOperator<RetryPolicy> change) {
-        JobOptions copy = copy();
-        copy.retryPolicy = Objects.requireNonNull(change.apply(retryPolicy), "policy");
-        return copy;
+        return withChange(copy -> copy.retryPolicy = Objects.requireNonNull(change.apply(retryPolicy), "policy"));
     }
 
     public JobOptions withWeigher(ToLongFunction<@Nullable Object> getWeight) {
-        JobOptions copy = copy();
-        copy.weigher = Objects.requireNonNull(getWeight, "weight");
-        return copy;
+        return withChange(copy -> copy.weigher = Objects.requireNonNull(getWeight, "weight"));
     }
 
     public JobOptions withKeying(Keying newKeying) {
         Preconditions.checkArgument(
                 startsInOrder, "perKey keeps input order within a key, which chain and poolLongestFirst do not");
         Preconditions.checkArgument(keying == null, "the strategy has a perKey already");
-        JobOptions copy = copy();
-        copy.keying = newKeying;
-        return copy;
+        return withChange(copy -> copy.keying = newKeying);
     }
 
     public JobOptions withScopedValues(List<ScopedValue<?>> values) {
-        JobOptions copy = copy();
-        copy.scopedValues =
-                Stream.concat(scopedValues.stream(), values.stream()).toList();
-        return copy;
+        return withChange(copy -> copy.scopedValues =
+                Stream.concat(scopedValues.stream(), values.stream()).toList());
     }
 
     public JobOptions withTimer(ScheduledExecutorService timer) {
-        JobOptions copy = copy();
-        copy.clock = new Clock(Objects.requireNonNull(timer, "timer"));
-        return copy;
+        return withChange(copy -> copy.clock = new Clock(Objects.requireNonNull(timer, "timer")));
     }
 
     public JobOptions withCheckpoint(CheckpointInputSource.Settings settings) {
         Preconditions.checkArgument(checkpoint == null, "the strategy has a checkpoint already");
-        JobOptions copy = copy();
-        copy.checkpoint = settings;
-        return copy;
+        return withChange(copy -> copy.checkpoint = settings);
     }
 
     /** For a run method whose result needs every input. */
@@ -208,16 +187,13 @@ public final class JobOptions implements Cloneable {
         Preconditions.checkArgument(
                 weigher == null || hasSharedLimit(),
                 "weighing needs a SharedLimit or KeyedLimit with a budget; add limitedBy");
-        if (scopedValues.isEmpty()) {
-            return this;
-        }
-        JobOptions copy = copy();
+        JobOptions prepared = this;
         for (ScopedValue<?> value : scopedValues) {
             if (value.isBound()) {
-                copy.bindings = addBinding(copy.bindings, value);
+                prepared = prepared.withChange(copy -> copy.bindings = addBinding(copy.bindings, value));
             }
         }
-        return copy;
+        return prepared;
     }
 
     Clock getClock() {
@@ -259,9 +235,11 @@ public final class JobOptions implements Cloneable {
         return carrier == null ? ScopedValue.where(value, value.get()) : carrier.where(value, value.get());
     }
 
-    private JobOptions copy() {
+    private JobOptions withChange(Consumer<JobOptions> change) {
         try {
-            return (JobOptions) clone();
+            JobOptions copy = (JobOptions) clone();
+            change.accept(copy);
+            return copy;
         } catch (CloneNotSupportedException e) {
             throw new AssertionError(e);
         }

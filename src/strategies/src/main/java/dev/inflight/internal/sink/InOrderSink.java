@@ -2,8 +2,8 @@ package dev.inflight.internal.sink;
 
 import dev.inflight.internal.concurrent.JobControl;
 import dev.inflight.internal.source.InputSource;
-import java.util.Arrays;
-import java.util.Objects;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -11,15 +11,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Delivers values in input order, as far as they are requested, and lets the job read only a buffer's length ahead. */
 public class InOrderSink<R extends @Nullable Object> extends StreamingSink<R> {
-    private static final int INITIAL_RING_SIZE = 16;
-
     private final int bufferSize;
     private final Consumer<? super R> consumer;
     private final AtomicLong requestedCount;
-    /** What waits for its turn, at its index modulo the length, which is a power of two. */
-    private @Nullable InputOutcome<?>[] ring = new InputOutcome<?>[INITIAL_RING_SIZE];
+    /** What waits for its turn, by index. */
+    private final Map<Long, InputOutcome<R>> buffered = new HashMap<>();
 
-    private int bufferedCount;
     private long deliveredCount;
 
     public InOrderSink(int bufferSize, Consumer<? super R> consumer, long requestedCount) {
@@ -48,44 +45,34 @@ public class InOrderSink<R extends @Nullable Object> extends StreamingSink<R> {
     public void onSuccess(long index, @Nullable Object input, R value) {
         if (index == deliveredCount && tryDeliverNext(value)) {
             flush();
-            return;
+        } else {
+            buffered.put(index, new InputOutcome<R>(index, input, value, null));
         }
-        while (index - deliveredCount >= ring.length) {
-            growRing();
-        }
-        ring[getRingIndex(index)] = new InputOutcome<R>(index, input, value, null);
-        bufferedCount++;
     }
 
     @Override
-    @SuppressWarnings({"unchecked", "NullAway"}) // The ring holds successes of R.
+    @SuppressWarnings("NullAway") // The buffer holds successes.
     public void flush() {
-        while (bufferedCount > 0) {
-            int ringIndex = getRingIndex(deliveredCount);
-            InputOutcome<R> next = (InputOutcome<R>) ring[ringIndex];
-            if (next == null || !tryDeliverNext(next.value())) {
-                return;
-            }
-            ring[ringIndex] = null;
-            bufferedCount--;
+        while (buffered.containsKey(deliveredCount)
+                && tryDeliverNext(buffered.get(deliveredCount).value())) {
+            buffered.remove(deliveredCount - 1);
         }
     }
 
     /** A result behind one that has arrived waits only for the subscriber. */
     @Override
     public boolean holdsResult(long index) {
-        return index > deliveredCount && ring[getRingIndex(deliveredCount)] == null;
+        return index > deliveredCount && !buffered.containsKey(deliveredCount);
     }
 
     @Override
     public boolean isEmpty() {
-        return bufferedCount == 0;
+        return buffered.isEmpty();
     }
 
     @Override
-    @SuppressWarnings("unchecked") // The ring holds outcomes of R.
     Stream<InputOutcome<R>> getBufferedOutcomes() {
-        return Arrays.stream(ring).filter(Objects::nonNull).map(outcome -> (InputOutcome<R>) outcome);
+        return buffered.values().stream();
     }
 
     private boolean tryDeliverNext(R value) {
@@ -95,19 +82,5 @@ public class InOrderSink<R extends @Nullable Object> extends StreamingSink<R> {
         source.acknowledge(deliveredCount, true);
         source.setReadLimit(++deliveredCount + bufferSize);
         return true;
-    }
-
-    private int getRingIndex(long index) {
-        return (int) index & (ring.length - 1);
-    }
-
-    private void growRing() {
-        @Nullable InputOutcome<?>[] smaller = ring;
-        ring = new InputOutcome<?>[2 * smaller.length];
-        for (InputOutcome<?> outcome : smaller) {
-            if (outcome != null) {
-                ring[getRingIndex(outcome.index())] = outcome;
-            }
-        }
     }
 }
