@@ -5,7 +5,6 @@ import static org.reactivestreams.FlowAdapters.toFlowPublisher;
 import static org.reactivestreams.FlowAdapters.toPublisher;
 
 import dev.inflight.http.HttpOperation;
-import dev.inflight.testing.Manual;
 import dev.inflight.testing.ManualOperation;
 import dev.inflight.testing.TestServer;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -13,6 +12,9 @@ import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.reactivex.rxjava3.core.Flowable;
 import java.io.IOException;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.io.Writer;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -31,6 +33,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.IntFunction;
 import java.util.function.IntToLongFunction;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -40,7 +43,7 @@ import org.junit.jupiter.api.io.TempDir;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** The examples of the library's manual, run against a loopback server. {@code BackfillIT} runs its whole program. */
+/** The examples of the library's manual, run against a loopback server. */
 class RecipesIT {
     private static final int CALL_COUNT = 60;
     private static final Reply OK = new Reply(200, 1);
@@ -77,10 +80,11 @@ class RecipesIT {
     @Test
     void everyExampleInTheManualIsInThisFile() throws IOException {
         String source = removeWhitespace(Files.readString(Path.of("src/test/java/dev/inflight/RecipesIT.java")));
-        assertThat(Manual.readExamples())
-                .filteredOn(example -> !example.contains("class Backfill"))
-                .hasSizeGreaterThan(10)
-                .allMatch(example -> source.contains(removeWhitespace(example)));
+        Stream<String> examples = Pattern.compile("(?s)```java\\R(.*?)```")
+                .matcher(Files.readString(Path.of("README.md")))
+                .results()
+                .map(block -> block.group(1));
+        assertThat(examples).hasSizeGreaterThan(10).allMatch(example -> source.contains(removeWhitespace(example)));
     }
 
     @Test
@@ -118,13 +122,14 @@ class RecipesIT {
     }
 
     @Test
-    void sharesOneLimit() {
-        SharedLimit api = SharedLimit.of(20);
-        CompletableFuture<List<String>> pages = Strategy.pool(api).map(urls, url -> fetch(url));
-        CompletableFuture<String> urgent = api.withPriority(1).call(() -> fetch(urls.get(0)));
-        api.setRate(500, Duration.ofSeconds(1));
+    void makesSingleCalls() throws Exception {
+        URI url = urls.getFirst();
 
-        assertThat(pages.join()).isEqualTo(getExpectedBodies());
+        SharedLimit api = SharedLimit.of(20);
+        CompletableFuture<String> urgent = api.withPriority(1).call(() -> fetch(url));
+        String page = api.withMaxWait(Duration.ofSeconds(2)).callBlocking(() -> blockingFetch(url));
+
+        assertThat(page).isEqualTo("0");
         assertThat(urgent.join()).isEqualTo("0");
         assertThat(server.counter.getPeak()).isLessThanOrEqualTo(20);
     }
@@ -349,6 +354,29 @@ class RecipesIT {
     }
 
     @Test
+    void classifiesAnSdksExceptions() {
+        setFirstAttemptReply(input -> switch (input) {
+            case 3 -> new Reply(503, 0);
+            case 6 -> SERVER_ERROR;
+            case 9 -> new Reply(401, 0);
+            default -> OK;
+        });
+
+        var send = Operations.withClassifier(
+                Blocking.of((URI url) -> blockingFetch(url)),
+                error -> error instanceof SdkException e
+                        ? Classification.ofHttp(e.status, e.headers)
+                        : Classification.retryable());
+
+        var outcomes = Strategy.pool(20).retrying(3).mapOutcomes(urls, send).join();
+        assertThat(outcomes.failures()).singleElement().satisfies(failure -> {
+            assertThat(failure.input()).isEqualTo(urls.get(9));
+            assertThat(failure.error()).containsInstanceOf(SdkException.class);
+        });
+        assertThat(Stream.of(3, 6, 9).map(server::getAttemptCount)).containsExactly(2, 2, 1);
+    }
+
+    @Test
     void gathersAStream() {
         List<String> pages = urls.stream()
                 .gather(Strategy.pool(20).toGatherer(url -> fetch(url), 400))
@@ -361,14 +389,18 @@ class RecipesIT {
     void skipsWhatACheckpointHas(@TempDir Path directory) {
         Path checkpoint = directory.resolve("job.checkpoint");
 
+        Writer writer = new StringWriter();
+
         for (int run = 0; run < 2; run++) {
-            Strategy.pool(20)
-                    .withCheckpoint(checkpoint, URI::toString, () -> {})
-                    .forEach(urls, url -> fetch(url))
+            StrategyFor<URI> resumable =
+                    Strategy.pool(20).withCheckpoint(checkpoint, (URI url) -> url.toString(), writer::flush);
+            resumable
+                    .forEachInOrder(urls, url -> fetch(url), 400, page -> write(writer, page))
                     .join();
         }
 
         assertThat(sent).isEqualTo(urls);
+        assertThat(writer.toString().lines()).isEqualTo(getExpectedBodies());
     }
 
     /** Each page links to the next and to two others, so most links are duplicates. */
@@ -393,7 +425,29 @@ class RecipesIT {
 
     private String blockingFetch(URI url) throws Exception {
         contexts.add(TENANT.orElse("unbound") + " " + REQUEST_ID.get());
-        return fetch(url).get();
+        var response = client.send(HttpRequest.newBuilder(url).build(), BodyHandlers.ofString());
+        if (response.statusCode() != 200) {
+            throw new SdkException(response);
+        }
+        return response.body();
+    }
+
+    private static final class SdkException extends Exception {
+        final int status;
+        final Map<String, List<String>> headers;
+
+        SdkException(HttpResponse<?> response) {
+            status = response.statusCode();
+            headers = response.headers().map();
+        }
+    }
+
+    private static void write(Writer writer, String line) {
+        try {
+            writer.write(line + "\n");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     private Map<URI, Long> createSizes(IntToLongFunction size) {

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.inflight.Strategy;
 import dev.inflight.testing.Await;
-import dev.inflight.testing.Manual;
 import dev.inflight.workload.LoopbackServer;
 import dev.inflight.workload.LoopbackServer.Reply;
 import java.io.File;
@@ -29,7 +28,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The manual's backfill program, compiled against the library alone and run in a separate JVM. */
+/** A user's backfill program, compiled against the library alone and run in a separate JVM. */
 class BackfillIT {
     private static final int LIMIT = 20;
     private static final int FLAKY_INPUT = 3;
@@ -46,10 +45,7 @@ class BackfillIT {
 
     @BeforeAll
     static void compileProgram() throws Exception {
-        String source = Manual.readExamples().stream()
-                .filter(example -> example.contains("class Backfill"))
-                .findFirst()
-                .orElseThrow();
+        String source = Files.readString(Path.of("src/test/resources/Backfill.java.txt"));
         String program = Files.writeString(classDirectory.resolve("Backfill.java"), source)
                 .toString();
         assertThat(ToolProvider.getSystemJavaCompiler().run(null, null, null, "-cp", getLibraryPath(), program))
