@@ -8,13 +8,17 @@ import dev.inflight.suite.BenchmarkDescriptor;
 import dev.inflight.suite.ParameterValidator;
 import dev.inflight.suite.Preset;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;
@@ -32,7 +36,7 @@ import org.openjdk.jmh.annotations.Warmup;
 
 /**
  * How many inputs a second can a checkpoint record, and how many can a rerun skip? Expect both to be far above what a server
- * allows. Each invocation is a whole job, from opening a file in the temporary directory to forcing it to storage.
+ * allows. Each invocation is a whole job, with its checkpoint and its buffered output file in the temporary directory.
  *
  * <pre>java -jar target/benchmarks.jar CheckpointBenchmark -p contender=resume -p operations=10000000</pre>
  */
@@ -58,14 +62,81 @@ public class CheckpointBenchmark {
     public int operations;
 
     private Path checkpoint;
+    private Path output;
     private int callCount;
     private Job.Progress progress;
     private Watchdog watchdog;
 
+    @Setup(Level.Trial)
+    public void setUpTrial() throws Exception {
+        checkpoint = Files.createTempFile("inflight", ".checkpoint");
+        output = Files.createTempFile("inflight", ".output");
+        if (contender.equals(RESUME)) {
+            job();
+        }
+    }
+
+    @Setup(Level.Invocation)
+    public void setUpJob() throws IOException {
+        if (contender.equals(RECORD)) {
+            Files.write(checkpoint, new byte[0]);
+            Files.write(output, new byte[0]);
+        }
+        callCount = 0;
+        watchdog = Watchdog.start(Duration.ofMillis(operations / 10));
+    }
+
+    @Benchmark
+    public void job() throws Exception {
+        Iterable<Integer> inputs = () -> IntStream.range(0, operations).iterator();
+        try (Writer writer = Files.newBufferedWriter(output, StandardOpenOption.APPEND)) {
+            var job = Strategy.pool(limit)
+                    .withCheckpoint(checkpoint, (Integer input) -> "https://example.com/items/" + input, writer::flush)
+                    .forEachOutcome(inputs, this::call, outcome -> writeLine(writer, outcome.value()));
+            job.get();
+            progress = job.progress();
+        }
+    }
+
+    private CompletableFuture<Integer> call(Integer input) {
+        callCount++;
+        return CompletableFuture.completedFuture(input);
+    }
+
+    private static void writeLine(Writer writer, Integer result) {
+        try {
+            writer.write(result + "\n");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @TearDown(Level.Invocation)
+    public void verifyJob() throws IOException {
+        watchdog.close();
+        int expectedCallCount = contender.equals(RECORD) ? operations : 0;
+        if (callCount != expectedCallCount || progress.succeeded() != operations) {
+            throw new IllegalStateException(callCount + " calls instead of " + expectedCallCount + "; " + progress);
+        }
+        try (Stream<String> lines = Files.lines(output)) {
+            if (lines.count() != operations) {
+                throw new IllegalStateException(
+                        "the output does not have one line for each of " + operations + " inputs");
+            }
+        }
+    }
+
+    @TearDown(Level.Trial)
+    public void deleteFiles() throws IOException {
+        Files.delete(checkpoint);
+        Files.delete(output);
+    }
+
     public static BenchmarkDescriptor describe() {
         return new BenchmarkDescriptor(CheckpointBenchmark.class, "Checkpoints")
-                .withDescription("The calls complete at once, and each id is a URL. A first run records every id in a"
-                        + " new file. A rerun reads that file and skips every input.")
+                .withDescription("The calls complete at once, and each id is a URL. A first run writes each result"
+                        + " to a buffered file, which the job flushes before it records the ids. A rerun reads the ids"
+                        + " and skips every input.")
                 .withScorePerOperation()
                 .withScoreAsThroughput("inputs/s")
                 .withValues("contender", List.of(RECORD, RESUME))
@@ -79,49 +150,5 @@ public class CheckpointBenchmark {
                 .withJobSeconds(row -> 2e-6 * row.getIntParam("operations"))
                 .withRows(Preset.SMOKE, over("operations", 1000))
                 .withRows(Preset.FULL, over("contender", RECORD, RESUME));
-    }
-
-    @Setup(Level.Trial)
-    public void setUpTrial() throws Exception {
-        checkpoint = Files.createTempFile("inflight", ".checkpoint");
-        if (contender.equals(RESUME)) {
-            job();
-        }
-    }
-
-    @Setup(Level.Invocation)
-    public void setUpJob() throws IOException {
-        if (contender.equals(RECORD)) {
-            Files.write(checkpoint, new byte[0]);
-        }
-        callCount = 0;
-        watchdog = Watchdog.start(Duration.ofMillis(operations / 10));
-    }
-
-    @Benchmark
-    public void job() throws Exception {
-        Iterable<Integer> inputs = () -> IntStream.range(0, operations).iterator();
-        var job = Strategy.pool(limit)
-                .withCheckpoint(checkpoint, (Integer input) -> "https://example.com/items/" + input, () -> {})
-                .forEach(inputs, input -> {
-                    callCount++;
-                    return CompletableFuture.completedFuture(input);
-                });
-        job.get();
-        progress = job.progress();
-    }
-
-    @TearDown(Level.Invocation)
-    public void verifyJob() {
-        watchdog.close();
-        int expectedCallCount = contender.equals(RECORD) ? operations : 0;
-        if (callCount != expectedCallCount || progress.succeeded() != operations) {
-            throw new IllegalStateException(callCount + " calls instead of " + expectedCallCount + "; " + progress);
-        }
-    }
-
-    @TearDown(Level.Trial)
-    public void deleteCheckpoint() throws IOException {
-        Files.delete(checkpoint);
     }
 }

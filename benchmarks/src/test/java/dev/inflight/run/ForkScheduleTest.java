@@ -49,7 +49,7 @@ class ForkScheduleTest {
 
     /** By the schedule's own estimate, so that a new benchmark cannot lengthen a preset unnoticed. */
     @ParameterizedTest
-    @CsvSource({"SMOKE, 3", "DEFAULT, 4.5", "FULL, 41"})
+    @CsvSource({"SMOKE, 3", "DEFAULT, 4.5", "FULL, 40"})
     void keepsEachPresetWithinItsDuration(Preset preset, double maxMinutes) {
         assertThat(createSchedule(preset).getTotalSeconds() / 60).isBetween(maxMinutes / 4, maxMinutes);
     }

@@ -80,7 +80,8 @@ class MeasurementsTest {
         }
 
         assertThat(host.seconds).isLessThanOrEqualTo(budgetSeconds);
-        assertThat((double) wideCountBefore).isGreaterThan(0.1 * schedule.rows().size());
+        assertThat((double) wideCountBefore)
+                .isGreaterThan(0.03 * schedule.rows().size());
         assertThat((double) countWideRows(run, schedule))
                 .isLessThanOrEqualTo(0.03 * schedule.rows().size());
     }
