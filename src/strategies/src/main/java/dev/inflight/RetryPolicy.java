@@ -148,9 +148,10 @@ public final class RetryPolicy {
     /** Returns whether a failure is retried while attempts are left. */
     public boolean isRetryable(Throwable error) {
         boolean permanent = AttemptClass.classify(error).kind() == AttemptClass.Kind.PERMANENT;
-        return settings.filter == null || (permanent && error instanceof ClassifiedException)
-                ? !permanent
-                : settings.filter.test(Stages.unwrap(error));
+        if (settings.filter == null || (permanent && error instanceof ClassifiedException)) {
+            return !permanent;
+        }
+        return settings.filter.test(Stages.unwrap(error));
     }
 
     /** Returns the backoff after the first failure. */

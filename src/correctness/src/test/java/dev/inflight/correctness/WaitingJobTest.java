@@ -57,6 +57,23 @@ class WaitingJobTest {
 
     @ParameterizedTest
     @EnumSource
+    void aJobThatOnlyWaitsForOneInputsLongDelayLogsIt(LimitKind kind) {
+        server.setScript(request ->
+                request.input() == 3 && request.attempt() == 1 ? throttledFor(ofSeconds(600)) : successAfter(10));
+        var job = kind.createPool(server, 4).map(createInputs(100), server);
+
+        server.runUntil(10 * SECOND_NANOS);
+        assertThat(job.progress().hold()).isPresent();
+        assertThat(logRecords)
+                .singleElement()
+                .matches(record -> record.getMessage().contains("wait for a retry"));
+
+        server.awaitResult(job);
+        assertThat(logRecords).hasSize(2);
+    }
+
+    @ParameterizedTest
+    @EnumSource
     void aPauseShowsItsEndAndItsError(LimitKind kind) {
         var response = throttledFor(ofSeconds(30));
         server.setScript(request -> request.arrivalNanos() == 0 ? response : successAfter(10));

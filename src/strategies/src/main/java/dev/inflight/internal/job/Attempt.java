@@ -227,6 +227,7 @@ final class Attempt extends SerialEventQueue.Event implements BiConsumer<@Nullab
 
     /** Far cheaper than the first identity hash of an object. */
     @Override
+    @SuppressWarnings("EqualsHashCode") // Equality is identity.
     public int hashCode() {
         return trackerIndex;
     }

@@ -100,13 +100,14 @@ final class AttemptDispatcher implements PermitQueue.Host {
     /** Returns why starts are held, or null. Any thread may ask. */
     @Nullable
     Hold findHold() {
+        Hold hold = findLimiterHold();
+        return hold == null && attempts.getAwaitedCount() == 0 ? retries.findHold() : hold;
+    }
+
+    private @Nullable Hold findLimiterHold() {
         Limiter limiter = limiters.getLimiter();
         Hold hold = limiter == null ? null : limiter.findHold();
-        if (hold != null || attempts.getAwaitedCount() > 0) {
-            return hold;
-        }
-        hold = permits.findKeyHold();
-        return hold == null ? retries.findHold() : hold;
+        return hold == null && attempts.getAwaitedCount() == 0 ? permits.findKeyHold() : hold;
     }
 
     boolean hasQueuedInputs() {
@@ -131,6 +132,10 @@ final class AttemptDispatcher implements PermitQueue.Host {
         } else if (keys != null) {
             keys.readAhead();
         }
+        retries.logIdleWait(attempts.getAwaitedCount() == 0
+                && permits.isEmpty()
+                && !host.hasPendingEvents()
+                && findLimiterHold() == null);
         return false;
     }
 

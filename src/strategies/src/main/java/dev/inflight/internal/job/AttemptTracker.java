@@ -4,6 +4,7 @@ import dev.inflight.internal.limit.InputHistory;
 import dev.inflight.internal.schedule.Schedule;
 import dev.inflight.internal.sink.ResultSink;
 import dev.inflight.internal.source.IncompleteInputs;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.NavigableMap;
@@ -93,9 +94,13 @@ final class AttemptTracker<R extends @Nullable Object> {
 
     /** Returns the attempts that have not ended. */
     List<Attempt> getLiveAttempts() {
-        return Arrays.stream(live)
-                .filter(attempt -> attempt != null && attempt != spare)
-                .toList();
+        List<Attempt> attempts = new ArrayList<>(liveCount);
+        for (Attempt attempt : live) {
+            if (attempt != null && attempt != spare) {
+                attempts.add(attempt);
+            }
+        }
+        return attempts;
     }
 
     Attempt openFirstAttempt(long index, @Nullable Object input, @Nullable KeyPartition partition) {

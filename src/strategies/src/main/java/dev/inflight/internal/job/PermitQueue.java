@@ -77,6 +77,10 @@ final class PermitQueue {
         sweeps = mayBlock && options.hasSharedLimit();
     }
 
+    boolean isEmpty() {
+        return tickets.isEmpty();
+    }
+
     boolean hasFreeSlot() {
         return (long) attempts.getInFlightCount() + jobTicketCount + unansweredKeyTickets.size() < options.limit;
     }

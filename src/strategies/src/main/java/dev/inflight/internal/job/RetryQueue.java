@@ -7,6 +7,7 @@ import dev.inflight.internal.concurrent.Stages;
 import dev.inflight.internal.limit.Hold;
 import dev.inflight.internal.limit.InputHistory;
 import dev.inflight.internal.limit.Limiter;
+import dev.inflight.internal.limit.PauseLog;
 import dev.inflight.internal.limit.ThrottleDecision;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -26,6 +27,7 @@ final class RetryQueue {
     private final JobControl job;
     private final AttemptTracker<?> attempts;
     private final DeadlineQueue deadlines;
+    private final PauseLog log = new PauseLog();
 
     private final Queue<Attempt> throttled = new ArrayDeque<>(1);
     private final Queue<Attempt> due = new ArrayDeque<>(1);
@@ -35,6 +37,7 @@ final class RetryQueue {
     private @Nullable SplittableRandom jitter;
     private long firstFailedIndex = -1;
     private boolean heldGoesNext;
+    private @Nullable Hold loggedHold;
     /** The backoff that ends last. Other threads read it for the job's progress. */
     private volatile @Nullable Hold longestBackoff;
 
@@ -51,6 +54,18 @@ final class RetryQueue {
     Hold findHold() {
         Hold hold = longestBackoff;
         return hold == null || hold.findEnd().isEmpty() ? null : hold;
+    }
+
+    /** Logs when a job begins to do nothing but wait for a long backoff, and when that ends. A limiter logs its own pauses. */
+    void logIdleWait(boolean idle) {
+        Hold hold = idle ? findHold() : null;
+        if (hold == null && loggedHold != null) {
+            PauseLog.logChange(null, loggedHold);
+            loggedHold = null;
+        } else if (hold != null && loggedHold == null && log.tryAcquire(hold)) {
+            PauseLog.logChange(hold, null);
+            loggedHold = hold;
+        }
     }
 
     /** Queues another attempt at the input of a failed one, and returns false if the policy allows none. */

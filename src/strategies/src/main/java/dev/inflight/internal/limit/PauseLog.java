@@ -4,7 +4,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Logs the long pauses of one limit or job, all its keys together. Keys and error messages can hold credentials, so it omits them. */
-final class PauseLog {
+public final class PauseLog {
     private static final long MIN_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(5);
 
     private static final long PERIOD_NANOS = TimeUnit.MINUTES.toNanos(10);
@@ -14,7 +14,7 @@ final class PauseLog {
     private int loggedCount;
 
     /** Returns whether the hold is long enough to be logged, and the bound on the rate of messages allows it. */
-    synchronized boolean tryAcquire(Hold hold) {
+    public synchronized boolean tryAcquire(Hold hold) {
         if (hold.endNanos() - hold.startNanos() <= MIN_PAUSE_NANOS) {
             return false;
         }
@@ -25,7 +25,7 @@ final class PauseLog {
         return loggedCount++ < MAX_PAUSES_PER_PERIOD;
     }
 
-    static void logChange(@Nullable Hold started, @Nullable Hold ended) {
+    public static void logChange(@Nullable Hold started, @Nullable Hold ended) {
         if (started != null) {
             String until = started.findEnd().map(end -> " until " + end).orElse("");
             String error = started.lastError() == null

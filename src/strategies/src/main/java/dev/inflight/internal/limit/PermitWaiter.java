@@ -47,6 +47,7 @@ public abstract class PermitWaiter {
     protected abstract boolean isAwaited();
 
     @Override
+    @SuppressWarnings("EqualsHashCode") // Equality is identity.
     public final int hashCode() {
         return hash;
     }

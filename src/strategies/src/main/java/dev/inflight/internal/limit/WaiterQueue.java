@@ -60,7 +60,7 @@ final class WaiterQueue {
     /** Returns up to {@code maxCount} waiters in the order of service. */
     List<PermitWaiter> getFirst(int maxCount) {
         if (promoted != null && maxCount < Integer.MAX_VALUE) {
-            return List.of(promoted);
+            return new ArrayList<>(List.of(promoted));
         }
         List<PermitWaiter> first = new ArrayList<>(Math.min(size, maxCount));
         for (Set<PermitWaiter> waiters : waitersByRank.values()) {
