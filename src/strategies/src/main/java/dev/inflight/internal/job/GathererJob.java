@@ -55,7 +55,7 @@ public final class GathererJob<R extends @Nullable Object> {
         this.bufferSize = bufferSize;
         fillsBuffer = options.sortsInputs;
         InOrderSink<R> sink = new InOrderSink<R>(bufferSize, this::queueResult, Long.MAX_VALUE) {
-            /** The stream reads no result that it has pushed while its thread waits for the job. */
+            // The stream reads no result that it has pushed while its thread waits for the job.
             @Override
             public boolean holdsResult(long index) {
                 return progress.hasWaiter() || super.holdsResult(index);
