@@ -41,6 +41,8 @@ class GeneratedConditionsIT {
     private static final int SEED_COUNT = Integer.getInteger("seeds", 300);
     private static final int ATTEMPT_COUNT = 3;
     private static final Duration LONG_DELAY = ofHours(1);
+    /** Only the last pause before the outage timeout outlasts a ban that each call renews, however short it is. */
+    private static final long RENEWED_BAN_NANOS = 150 * SECOND_NANOS;
 
     private enum Condition {
         /** Some inputs always give 500. */
@@ -275,7 +277,7 @@ class GeneratedConditionsIT {
             long maxNanos = 3 * workNanos
                     + capDelayNanos
                     + 2 * outageNanos
-                    + (hasCondition(Condition.BAN_RENEWAL) ? 4 : 2) * banNanos
+                    + (hasCondition(Condition.BAN_RENEWAL) ? RENEWED_BAN_NANOS : 2 * banNanos)
                     + 20 * SECOND_NANOS;
             assertThat(lastServedNanos / SECOND_NANOS)
                     .as("seconds to the last success")

@@ -8,8 +8,10 @@ import static dev.inflight.testing.TestFutures.getError;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.inflight.Outcomes;
+import dev.inflight.SharedLimit;
 import dev.inflight.Strategy;
 import dev.inflight.StrategyFor;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
@@ -75,6 +77,29 @@ class OutageTest {
 
         assertThat(outcomes.failures().size()).isLessThanOrEqualTo(limit);
         assertThat(server.clock.getNanos()).isLessThan(15 * SECOND_NANOS + outageNanos * 3 / 2 + 3 * SECOND_NANOS);
+    }
+
+    @Test
+    void retriesAreNotUsedUpBeforeAnOutageIsDetectedAtALowRate() {
+        server.setScript(request -> isInOutage(request, 5 * SECOND_NANOS) ? QUICK_ERROR : successAfter(240));
+        SharedLimit api = server.createLimitBuilder()
+                .inFlight(8)
+                .rate(23, Duration.ofSeconds(1))
+                .build();
+
+        assertThat(server.awaitResult(Strategy.pool(api).retrying(3).mapOutcomes(createInputs(500), server))
+                        .failures())
+                .isEmpty();
+    }
+
+    @Test
+    void freshInputsProbeAnOutageWhenRetriesFillEveryKey() {
+        server.setScript(request -> isInOutage(request, 40 * SECOND_NANOS) ? QUICK_ERROR : successAfter(250));
+        var strategy = Strategy.pool(6).timedBy(server.clock).retrying(3).perKey((Integer input) -> input % 5, 2);
+
+        assertThat(server.awaitResult(strategy.mapOutcomes(createInputs(1000), server))
+                        .failures())
+                .isEmpty();
     }
 
     @Test

@@ -30,6 +30,8 @@ final class KeyPartition {
 
     /** Inputs that have left the queue and have no outcome. One that waits for a retry keeps later ones behind it. */
     private int openCount;
+    /** Those whose retry an outage holds. Unless limit is 1, later inputs pass them, and probe without using a retry. */
+    private int heldCount;
     /** Attempts that hold a slot of the key: they have been selected and have not terminated. */
     private int activeCount;
     /** Those of them that have started. */
@@ -86,7 +88,8 @@ final class KeyPartition {
     }
 
     boolean isReady() {
-        return hasFreeSlot() && (hasRequeuedAttempts() || (!inputs.isEmpty() && openCount < limit));
+        int blockingCount = limit == 1 ? openCount : openCount - heldCount;
+        return hasFreeSlot() && (hasRequeuedAttempts() || (!inputs.isEmpty() && blockingCount < limit));
     }
 
     /** Returns whether it must be added to the partitions that take turns, where it is at most once. */
@@ -125,6 +128,10 @@ final class KeyPartition {
             requeued = new PriorityQueue<>(1, Attempt.INPUT_ORDER);
         }
         requeued.add(attempt);
+    }
+
+    void addHeldCount(int delta) {
+        heldCount += delta;
     }
 
     void onWaitBegan() {

@@ -12,6 +12,7 @@ import dev.inflight.internal.limit.ThrottleDecision;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
@@ -109,7 +110,12 @@ final class RetryQueue {
         }
         long delayNanos = Math.max(getHoldNanos(retry, jobLimiter), getHoldNanos(retry, retry.getKeyLimiter()));
         if (delayNanos > 0) {
-            deadlines.schedule(Math.min(delayNanos, HOLD_POLL_NANOS), () -> held.add(retry));
+            Optional<KeyPartition> partition = Optional.ofNullable(retry.getPartition());
+            partition.ifPresent(key -> key.addHeldCount(1));
+            deadlines.schedule(Math.min(delayNanos, HOLD_POLL_NANOS), () -> {
+                partition.ifPresent(key -> key.addHeldCount(-1));
+                held.add(retry);
+            });
         }
         return delayNanos > 0;
     }

@@ -91,6 +91,16 @@ final class FailureRun {
     }
 
     /**
+     * Returns when an input's last attempt may start in a run that is not yet an outage. While other inputs keep failing,
+     * or one waited to start at {@code pendingNanos}, it lets them show whether the run becomes one.
+     */
+    long getLastAttemptNanos(RetryPolicy policy, long pendingNanos) {
+        long roundTripNanos = (long) (healthySpacingNanos * peakInFlight) + Clock.toNanos(policy.getInitialBackoff());
+        long endNanos = Math.max(lastFirstAttemptFailureNanos, pendingNanos) + SPACING_FACTOR * roundTripNanos;
+        return firstAttemptCount < 2 ? 0 : Math.min(endNanos, startNanos + Clock.toNanos(policy.getOutageTimeout()));
+    }
+
+    /**
      * Returns when a retry may start during an outage. It probes only if nothing else has for a while. If the server has
      * never answered, retries wait only for the fresh inputs.
      */

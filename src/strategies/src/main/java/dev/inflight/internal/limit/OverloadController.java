@@ -142,7 +142,8 @@ final class OverloadController {
      */
     long getRetryNanos(RetryPolicy policy, int failureCount, boolean probePending, boolean firstFailedInput) {
         if (!waitsForRecovery() || (answerCount == 0 && firstFailedInput)) {
-            return 0;
+            boolean isLastAttempt = answerCount > 0 && failureCount == policy.getAttempts() - 1;
+            return isLastAttempt ? failures.getLastAttemptNanos(policy, probePending ? clock.getNanos() : 0) : 0;
         }
         return failures.getRetryNanos(
                 policy, failureCount, answerCount > 0, probePending ? clock.getNanos() : lastGrantNanos);
