@@ -61,6 +61,23 @@ class LongDelayTest {
                 .allMatch(nanos -> nanos >= delaySeconds * SECOND_NANOS);
     }
 
+    @Test
+    void anExcessiveDelayRejectsTheWaitersAlsoIfTheLastPermitIsUnused() {
+        // Input 0 passes its permit to input 3 in the instant in which the next two confirm the delay.
+        server.setScript(request -> request.input() == 1 || request.input() == 2
+                ? ScriptedServer.throttledFor(ofHours(500))
+                : successAfter(1));
+        var limit = server.createLimitBuilder().inFlight(3).build();
+        var calls = createInputs(6).stream()
+                .map(input -> limit.call(() -> server.apply(input)))
+                .toList();
+
+        server.runUntil(SECOND_NANOS);
+
+        assertThat(calls.subList(1, 6)).allMatch(call -> call.isCompletedExceptionally());
+        assertThat(server.awaitResult(limit.call(() -> server.apply(9)))).isEqualTo(9);
+    }
+
     @ParameterizedTest
     @CsvSource({"PLAIN,false", "SHARED,false", "SHARED,true"})
     void oneHostsLongDelayHoldsNoOtherHost(LimitKind kind, boolean hasKeyedLimit) {

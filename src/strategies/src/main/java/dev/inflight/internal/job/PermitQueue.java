@@ -44,6 +44,8 @@ final class PermitQueue {
 
     /** A grant that the job has not used after one to two of these is revoked, so a busy job keeps no shared permit. */
     private static final long SWEEP_INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+    /** A job must be able to get a turn in its executor's queue, or it would never use a permit that others wait for. */
+    private static final long EXECUTOR_SWEEP_INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
     private final JobOptions options;
     private final Host host;
@@ -213,7 +215,8 @@ final class PermitQueue {
     private void scheduleSweep() {
         if (sweeps && !sweepScheduled.get() && sweepScheduled.compareAndSet(false, true)) {
             List<Ticket> unused = List.copyOf(answered);
-            options.getClock().scheduleUserTaskAt(options.getClock().getNanos() + SWEEP_INTERVAL_NANOS, () -> {
+            long intervalNanos = options.executor == null ? SWEEP_INTERVAL_NANOS : EXECUTOR_SWEEP_INTERVAL_NANOS;
+            options.getClock().scheduleUserTaskAt(options.getClock().getNanos() + intervalNanos, () -> {
                 unused.forEach(Ticket::revokeIfGranted);
                 sweepScheduled.set(false);
                 if (answered.stream().anyMatch(Ticket::isGranted)) {

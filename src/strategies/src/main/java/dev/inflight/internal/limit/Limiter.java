@@ -185,8 +185,9 @@ public final class Limiter {
         Throwable rejection;
         boolean behindDenied;
         synchronized (this) {
-            boolean full = controller.getInFlight() >= config.maxInFlight();
+            boolean full = !remote && controller.getInFlight() >= config.maxInFlight();
             rejection = controller.findRejection(waiter.policy);
+            controller.checkExcessiveDelay(waiter.policy);
             if (rejection == null) {
                 waiters.add(waiter, atFront, nested);
                 blocked |= full;
@@ -273,11 +274,16 @@ public final class Limiter {
     }
 
     void releaseUnused(LimitPermit permit) {
+        boolean rejectsWaiters;
         synchronized (this) {
             controller.onUnused(permit.sequence);
+            rejectsWaiters = controller.hasConfirmedLongDelay();
             if (pacer != null) {
                 pacer.refund(permit.weight);
             }
+        }
+        if (rejectsWaiters) {
+            rejectWaiters(waiter -> controller.findRejection(waiter.policy));
         }
         permit.providerPermit.release(AttemptReport.UNUSED);
         if (hasWaiters) {

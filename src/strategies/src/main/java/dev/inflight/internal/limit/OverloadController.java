@@ -266,7 +266,7 @@ final class OverloadController {
                 history.getRetryDelayNanos(delayNanos, finalPauseNanos), inputFailure, null, history);
     }
 
-    /** Comes last when an attempt ends. Gives up on a server whose confirmed delay nobody would wait for. */
+    /** Gives up on a server whose confirmed delay nobody would wait for. */
     void checkExcessiveDelay(RetryPolicy policy) {
         ThrottledException rejection = findRejection(policy);
         if (rejection != null) {
