@@ -192,7 +192,8 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
 
     /**
      * Keeps at most {@code limit} in flight for each key, and starts any input whose key has a free slot. Inputs with equal
-     * keys start in input order, and one that waits for a retry keeps its slot in its key. Keys take turns. A {@link
+     * keys start in input order, and one that waits for a retry keeps its slot in its key, except in an outage if {@code limit}
+     * exceeds 1. Keys take turns. A {@link
      * ThrottledException} affects its key alone, unless the job has a {@link SharedLimit}.
      *
      * @param readAhead how many inputs may wait while later ones are read

@@ -22,6 +22,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -57,7 +58,7 @@ class GeneratedConditionsIT {
         OUTAGE,
         /** Every call gives 429 for up to a minute. */
         BAN,
-        /** Each call during the ban renews it. */
+        /** Each call during the ban renews it: for its key, if keys back off separately, as separate servers. */
         BAN_RENEWAL,
         /** The cap and the ban name their delay. */
         RETRY_AFTER,
@@ -103,6 +104,7 @@ class GeneratedConditionsIT {
         /** The status of each input that the server never serves. */
         private final Map<Integer, Integer> failingInputs = new TreeMap<>();
 
+        private final Map<Integer, Long> renewedBanEndNanos = new HashMap<>();
         private int servedCount;
         private long outageEndNanos;
         private long banEndNanos;
@@ -152,11 +154,14 @@ class GeneratedConditionsIT {
 
         private ScriptedServer.Response respond(ScriptedServer.Request request) {
             long nowNanos = request.arrivalNanos();
-            if (nowNanos < banEndNanos) {
+            int serverIndex = getServerIndex(request.input());
+            long endNanos = renewedBanEndNanos.getOrDefault(serverIndex, banEndNanos);
+            if (nowNanos < endNanos) {
                 if (hasCondition(Condition.BAN_RENEWAL)) {
-                    banEndNanos = nowNanos + banNanos;
+                    endNanos = nowNanos + banNanos;
+                    renewedBanEndNanos.put(serverIndex, endNanos);
                 }
-                return createThrottle(Math.ceilDiv(banEndNanos - nowNanos, SECOND_NANOS));
+                return createThrottle(Math.ceilDiv(endNanos - nowNanos, SECOND_NANOS));
             }
             if (nowNanos < outageEndNanos) {
                 return httpError(500, errorMillis);
@@ -291,6 +296,12 @@ class GeneratedConditionsIT {
             assertThat(server.clock.getNanos() / SECOND_NANOS)
                     .as("seconds to the end")
                     .isLessThanOrEqualTo(maxNanos / SECOND_NANOS);
+        }
+
+        private int getServerIndex(int input) {
+            boolean keysAreServers =
+                    hasCondition(Condition.KEYED_LIMIT) || (hasCondition(Condition.KEYS) && kind == LimitKind.PLAIN);
+            return keysAreServers && input >= 0 ? getKey(input) : -1;
         }
 
         private int getKey(int input) {
