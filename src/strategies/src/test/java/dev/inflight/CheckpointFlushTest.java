@@ -20,6 +20,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.regex.Pattern;
@@ -58,7 +59,8 @@ class CheckpointFlushTest {
         });
         Consumer<Integer> write = result -> {
             callbacks.recordStart();
-            Thread.yield();
+            // Gives a concurrent flush time to overlap.
+            LockSupport.parkNanos(10_000);
             buffered.add(result);
             callbacks.recordEnd();
         };
