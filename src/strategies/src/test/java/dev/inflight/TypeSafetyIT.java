@@ -15,6 +15,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the compiler accepts and rejects in a user's program. */
 class TypeSafetyIT {
+    @SuppressWarnings("InlineFormatString") // compileStatement would be hard to read with it inline.
     private static final String PROGRAM = """
             import module java.base;
             import dev.inflight.*;

@@ -192,7 +192,9 @@ class CallerDeadlineTest {
             int callsPerSecond, int burstSize, Supplier<CompletableFuture<Integer>> startCall) {
         List<CompletableFuture<Integer>> lateCalls = new ArrayList<>();
         for (int index = 0; index < burstSize; index++) {
-            server.scheduleAt(BURST_NANOS, startCall::get);
+            server.scheduleAt(BURST_NANOS, () -> {
+                var _ = startCall.get();
+            });
         }
         for (int index = 0; index < 60 * callsPerSecond; index++) {
             server.runUntil(index * SECOND_NANOS / callsPerSecond);

@@ -22,8 +22,6 @@ class FailingInputsTest {
     private static final int INPUT_COUNT = 5000;
     private static final int WORKER_COUNT = 20;
     private static final int LATENCY_MILLIS = 100;
-    private static final IntPredicate IS_IN_RUN = input -> input >= 2000 && input < 2500;
-    private static final IntPredicate IS_SCATTERED = input -> input % 10 == 7;
 
     @ParameterizedTest
     @CsvSource({"PLAIN,3,100", "SHARED,3,100", "SHARED,3,2", "ADAPTIVE,1,100", "ADAPTIVE,3,100", "ADAPTIVE,3,2"})
@@ -32,7 +30,8 @@ class FailingInputsTest {
                 .clock
                 .getNanos();
 
-        ScriptedServer server = runOnQueueingServer(kind, attempts, INPUT_COUNT, IS_IN_RUN, 404, errorMillis);
+        ScriptedServer server =
+                runOnQueueingServer(kind, attempts, INPUT_COUNT, FailingInputsTest::isInRun, 404, errorMillis);
 
         assertThat(server.requests.size()).isEqualTo(INPUT_COUNT);
         assertThat(server.clock.getNanos()).isLessThanOrEqualTo(healthyNanos * 102 / 100);
@@ -57,7 +56,12 @@ class FailingInputsTest {
         long attemptsNanos = MILLISECOND_NANOS * deadCount * attempts * LATENCY_MILLIS / WORKER_COUNT;
 
         ScriptedServer server = runOnQueueingServer(
-                kind, attempts, INPUT_COUNT, consecutive ? IS_IN_RUN : IS_SCATTERED, 500, LATENCY_MILLIS);
+                kind,
+                attempts,
+                INPUT_COUNT,
+                consecutive ? FailingInputsTest::isInRun : input -> input % 10 == 7,
+                500,
+                LATENCY_MILLIS);
 
         assertThat(server.requests.size()).isEqualTo(INPUT_COUNT + deadCount * (attempts - 1));
         assertThat(server.clock.getNanos()).isLessThanOrEqualTo(othersNanos + 2 * attemptsNanos);
@@ -67,6 +71,10 @@ class FailingInputsTest {
     void scattered404sDoNotRaiseThrottling() {
         assertThat(countThrottledCalls(input -> input % 50 == 7))
                 .isLessThanOrEqualTo(countThrottledCalls(_ -> false) * 11 / 10);
+    }
+
+    private static boolean isInRun(int input) {
+        return input >= 2000 && input < 2500;
     }
 
     private static long countThrottledCalls(IntPredicate isMissing) {

@@ -112,7 +112,7 @@ class GeneratedConditionsIT {
 
         Simulation(long seed) {
             random = new SplittableRandom(seed);
-            kind = LimitKind.values()[random.nextInt(LimitKind.values().length)];
+            kind = List.of(LimitKind.values()).get(random.nextInt(LimitKind.values().length));
             Arrays.stream(Condition.values()).filter(_ -> random.nextInt(5) < 2).forEach(conditions::add);
             removeConditionsUnless(kind != LimitKind.PLAIN, Condition.CALLER_DEADLINES, Condition.RATE);
             removeConditionsUnless(hasCondition(Condition.BAN), Condition.BAN_RENEWAL);

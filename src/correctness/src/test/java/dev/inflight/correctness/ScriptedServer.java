@@ -14,12 +14,21 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
+import java.util.logging.Logger;
 import java.util.stream.Collectors;
 
 /** A scripted server on the simulated clock. It logs every request, and ignores cancellation. */
 final class ScriptedServer implements Function<Integer, CompletableFuture<Integer>> {
     static final long MILLISECOND_NANOS = Duration.ofMillis(1).toNanos();
     static final long SECOND_NANOS = 1000 * MILLISECOND_NANOS;
+
+    /** Held in a field, since the log manager forgets the settings of a logger that has been collected. */
+    private static final Logger LOGGER = Logger.getLogger("dev.inflight");
+
+    static {
+        // Simulated pauses would fill the console.
+        LOGGER.setUseParentHandlers(false);
+    }
 
     /** Attempts count from 1, and {@code inFlight} includes this request. */
     record Request(int input, int attempt, long arrivalNanos, int inFlight) {}

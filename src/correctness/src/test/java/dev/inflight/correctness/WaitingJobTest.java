@@ -9,6 +9,7 @@ import static dev.inflight.correctness.ScriptedServer.throttledFor;
 import static dev.inflight.correctness.SimulatedHttpClient.createGetOperation;
 import static dev.inflight.testing.ManualOperation.createInputs;
 import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
@@ -59,7 +60,7 @@ class WaitingJobTest {
     @EnumSource
     void aJobThatOnlyWaitsForOneInputsLongDelayLogsIt(LimitKind kind) {
         server.setScript(request ->
-                request.input() == 3 && request.attempt() == 1 ? throttledFor(ofSeconds(600)) : successAfter(10));
+                request.input() == 3 && request.attempt() == 1 ? throttledFor(ofMinutes(10)) : successAfter(10));
         var job = kind.createPool(server, 4).map(createInputs(100), server);
 
         server.runUntil(10 * SECOND_NANOS);
