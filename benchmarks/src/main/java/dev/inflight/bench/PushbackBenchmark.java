@@ -76,7 +76,8 @@ public class PushbackBenchmark {
     private Sizing sizing;
     private Scenario scenario;
     private ScheduledExecutorService timer;
-    private Trial trial;
+    private long bestNanos;
+    private Score score;
     private Watchdog watchdog;
 
     public static BenchmarkDescriptor describe() {
@@ -128,32 +129,36 @@ public class PushbackBenchmark {
         limiter = Limiter.of(contender);
         sizing = Sizing.ofRoundTrips(roundTrips, CALL, SECOND);
         scenario = ServerModel.of(server).createScenario(sizing, Delays.SEED);
+        bestNanos = scenario.computeBestNanos();
         timer = Threads.createTimer();
         // A timed job mostly waits, so the code is warmed on the simulated clock.
         Scenario warmUpScenario =
                 ServerModel.of(server).createScenario(Sizing.ofRoundTrips(20, CALL, SECOND), Delays.SEED);
-        for (int calls = 0; calls < Math.min(WARM_UP_CALLS, scenario.size()); calls += warmUpScenario.size()) {
+        for (int calls = 0;
+                calls < Math.min(WARM_UP_CALLS, scenario.inputs().size());
+                calls += warmUpScenario.inputs().size()) {
             Trial.simulate(limiter, warmUpScenario, 1);
         }
     }
 
     @Setup(Level.Invocation)
     public void prepare() {
-        watchdog = Watchdog.start(Duration.ofNanos(scenario.getBestNanos()).multipliedBy(TIMEOUT_FACTOR));
+        watchdog = Watchdog.start(Duration.ofNanos(bestNanos).multipliedBy(TIMEOUT_FACTOR));
     }
 
     /** The server's time starts with the job, so the limiter is built in the timed part. */
     @Benchmark
     public void job() throws Exception {
-        trial = Trial.open(limiter, scenario, sizing, timer);
-        trial.run().get();
+        score = Trial.open(limiter, scenario, sizing, timer).run().get();
     }
 
     @TearDown(Level.Invocation)
     public void finish() {
         watchdog.close();
-        Score score = trial.getScore();
-        TIME_OVER_BEST.recordValue(score.timeOverBest());
+        if (score.lostRatio() > 0) {
+            throw new IllegalStateException("the server never answered " + 100 * score.lostRatio() + "% of the inputs");
+        }
+        TIME_OVER_BEST.recordValue(score.getTimeOver(bestNanos));
         PERCENT_THROTTLED.recordValue(100 * score.throttledRatio());
         LATENCY_OVER_UNLOADED.recordValue(score.latencyOverUnloaded());
     }

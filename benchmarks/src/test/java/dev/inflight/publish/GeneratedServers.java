@@ -12,12 +12,12 @@ import java.util.stream.Stream;
 
 /** Each limiter's distribution over the generated servers, from a table with one line per server and limiter. */
 record GeneratedServers(List<LimiterSummary> limiters) {
-    private static final double MAX_PERCENT_THROTTLED = 5;
+    private static final double MAX_PERCENT_THROTTLED = 10;
     private static final double AXIS_MIN_RATIO = 0.8;
     private static final double AXIS_MAX_RATIO = 100;
     private static final int AXIS_LEFT = 12;
-    private static final int AXIS_WIDTH = 600;
-    private static final int FIRST_ROW_Y = 98;
+    private static final int AXIS_WIDTH = 400;
+    private static final int FIRST_ROW_Y = 128;
     private static final int ROW_HEIGHT = 42;
 
     /** {@code timeRatios} is sorted, and is infinite for a job that failed. */
@@ -64,7 +64,7 @@ record GeneratedServers(List<LimiterSummary> limiters) {
                 .findFirst()
                 .orElseThrow();
         return new Block.Paragraph(
-                "The adaptive limit's median is %s, its 95th percentile %s and its worst %s. On %s of the servers, at most %s%% of its calls are throttled."
+                "The adaptive limit's median is %s, its 95th percentile %s and its worst %s. On %s of the servers, at most %s%% of its calls are rejected."
                         .formatted(
                                 adaptive.formatQuantile(0.5),
                                 adaptive.formatQuantile(0.95),
@@ -102,7 +102,7 @@ record GeneratedServers(List<LimiterSummary> limiters) {
                 "y", FIRST_ROW_Y + ROW_HEIGHT * index,
                 "label", limiter.label(),
                 "summary",
-                        "p95 %s; ≤%s%% throttled on %s of servers"
+                        "p95 %s; ≤%s%% rejected: %s"
                                 .formatted(
                                         limiter.formatQuantile(0.95),
                                         Numbers.formatInteger(MAX_PERCENT_THROTTLED),

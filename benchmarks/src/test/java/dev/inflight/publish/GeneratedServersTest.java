@@ -22,7 +22,7 @@ class GeneratedServersTest {
                 GeneratedServers.of(new Block.Table(List.of("limiter", "timeRatio", "percentThrottled"), lines));
 
         assertThat(Text.render(List.of(servers.describeAdaptiveLimit())))
-                .contains("median is 10.0×", "percentile 19.0×", "worst failed", "On 25% of");
+                .contains("median is 10.0×", "percentile 19.0×", "worst failed", "On 50% of");
         assertThat(servers.renderChart())
                 .containsSubsequence("20 generated servers", ">adaptive<", ">peer<", "p95 failed")
                 .doesNotContain("NaN", "Infinity");

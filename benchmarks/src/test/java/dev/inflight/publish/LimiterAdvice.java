@@ -19,14 +19,14 @@ record LimiterAdvice(GeneratedServers servers) {
                 new Block.Paragraph(describeCost() + " If you know the limits, configure them."),
                 new Block.Paragraph("Each limiter runs one job on each of "
                         + getOurs().timeRatios().size()
-                        + " generated servers, on a simulated clock. Its time is divided by that of a configured"
-                        + " SharedLimit, which is given the server's true limits. AIMD, Vegas and Gradient2 are from"
-                        + " Netflix's concurrency-limits. A tuned limiter has the one setting that did best on other"
-                        + " seeds of the same generator, on which we also tuned ours. A limiter can be fast by having"
-                        + " many calls throttled, so read the last column too."),
+                        + " generated servers, on a simulated clock. Its time per successful input is divided by that"
+                        + " of the best fixed limit and rate, which a search finds for each server. Vegas, Gradient2 and"
+                        + " the tuned AIMD are from Netflix's concurrency-limits. A tuned limiter has the one setting"
+                        + " that did best on other seeds of the same generator, on which we also tuned ours. A limiter"
+                        + " can be fast by having many calls rejected, so read the last column too."),
                 new Block.Picture(servers.renderChart()),
                 new Block.Table(
-                        List.of("limiter", "median", "95th percentile", "worst", "servers with at most 5% throttled"),
+                        List.of("limiter", "median", "95th percentile", "worst", "servers with at most 10% rejected"),
                         servers.limiters().stream()
                                 .map(limiter -> List.of(
                                         limiter.label(),
@@ -57,7 +57,7 @@ record LimiterAdvice(GeneratedServers servers) {
                 .filter(limiter -> limiter.getQuantile(0.5) < ours.getQuantile(0.5))
                 .map(LimiterSummary::label)
                 .collect(Collectors.joining("; "));
-        return "Not knowing the limit, %s takes %s as long on the median server and %s at the 95th percentile (worst: %s)."
+        return "Against the best fixed setting, %s takes %s as long on the median server and %s at the 95th percentile (worst: %s)."
                         .formatted(
                                 ours.label(),
                                 ours.formatQuantile(0.5),

@@ -31,6 +31,12 @@ class AdaptiveDisturbanceTest {
     }
 
     @Test
+    void toleratesRepeatedRunsOfInputsThatFailEveryRetry() {
+        Handler handler = (server, input) -> input % 200 >= 180 ? server.fail(2) : server.respond(100);
+        assertCloseToFixedLimit(3, handler);
+    }
+
+    @Test
     void toleratesLatencyThatDependsOnTheInputGroup() {
         double[] groupMillis = new Random(1).doubles(INPUT_COUNT / 100, 20, 500).toArray();
         assertCloseToFixedLimit((server, input) -> server.respond((long) groupMillis[input / 100]));
@@ -70,6 +76,7 @@ class AdaptiveDisturbanceTest {
         long failedCount = server.runJob(
                 SharedLimit.builder().adaptive(),
                 INPUT_COUNT,
+                1,
                 (_, _) -> server.inFlight >= 30 ? server.fail(2) : server.respond(100));
         assertThat(failedCount).isLessThan(INPUT_COUNT / 20);
         assertThat(server.getMillis()).isLessThan((long) (1.15 * INPUT_COUNT * 100 / 30));
@@ -81,6 +88,7 @@ class AdaptiveDisturbanceTest {
         long failedCount = server.runJob(
                 SharedLimit.builder().adaptive(),
                 2000,
+                1,
                 (_, _) -> server.getAcceptedCount(server.getMillis() / 1000) >= 10
                         ? server.fail(2)
                         : server.respond(100));
@@ -89,10 +97,14 @@ class AdaptiveDisturbanceTest {
     }
 
     private static void assertCloseToFixedLimit(Handler handler) {
+        assertCloseToFixedLimit(1, handler);
+    }
+
+    private static void assertCloseToFixedLimit(int attemptCount, Handler handler) {
         Server fixed = new Server();
-        fixed.runJob(SharedLimit.builder().inFlight(MAX_IN_FLIGHT), INPUT_COUNT, handler);
+        fixed.runJob(SharedLimit.builder().inFlight(MAX_IN_FLIGHT), INPUT_COUNT, attemptCount, handler);
         Server adaptive = new Server();
-        adaptive.runJob(SharedLimit.builder().adaptive().inFlight(MAX_IN_FLIGHT), INPUT_COUNT, handler);
+        adaptive.runJob(SharedLimit.builder().adaptive().inFlight(MAX_IN_FLIGHT), INPUT_COUNT, attemptCount, handler);
         assertThat((double) adaptive.getMillis() / fixed.getMillis()).isLessThanOrEqualTo(1.15);
     }
 
@@ -110,8 +122,9 @@ class AdaptiveDisturbanceTest {
         private int acceptedBeforeWindow;
 
         /** Returns the number of failed inputs. */
-        long runJob(SharedLimit.Builder limit, int inputCount, Handler handler) {
+        long runJob(SharedLimit.Builder limit, int inputCount, int attemptCount, Handler handler) {
             var job = Strategy.pool(limit.timedBy(clock).build())
+                    .retrying(attemptCount)
                     .mapOutcomes(IntStream.range(0, inputCount).boxed().toList(), input -> {
                         callCount++;
                         return handler.handle(this, input);

@@ -11,6 +11,8 @@ import dev.inflight.pushback.Capacity.OverloadPolicy;
 import dev.inflight.pushback.Limiter;
 import dev.inflight.pushback.Quota;
 import dev.inflight.pushback.Scenario;
+import dev.inflight.pushback.Scenario.Input;
+import dev.inflight.pushback.Scenario.Kind;
 import dev.inflight.pushback.Score;
 import dev.inflight.pushback.ServerConfig;
 import dev.inflight.pushback.ServerModel;
@@ -20,12 +22,17 @@ import dev.inflight.workload.Distribution;
 import dev.inflight.workload.SimulatedClock;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -43,9 +50,9 @@ class PushbackIT {
     @EnumSource
     void configuredAndAdaptiveLimitsMeetTheirTargets(ServerModel server) {
         boolean large = server == ServerModel.CAP_400 || server == ServerModel.PER_MINUTE;
-        Scenario scenario = server.createScenario(Sizing.STANDARD.withSize(large ? 0.25 : 1), 1);
+        Scenario scenario = server.createScenario(createSizing(large ? 0.25 : 1, 100), 1);
         Score known = Trial.simulate(Limiter.CONFIGURED, scenario, 1);
-        assertThat(known.timeOverBest()).isLessThanOrEqualTo(1.02);
+        assertThat(known.getTimeOver(scenario.computeBestNanos())).isLessThanOrEqualTo(1.02);
         assertThat(known.throttledRatio()).isZero();
         assertAdaptiveMeetsTargets(scenario);
     }
@@ -53,8 +60,8 @@ class PushbackIT {
     @ParameterizedTest
     @EnumSource(names = {"CAP_4", "SHIFTING", "WORKERS_8", "OVERLOAD"})
     void meetsTargetsForShortAndLongCalls(ServerModel server) {
-        assertAdaptiveMeetsTargets(server.createScenario(Sizing.STANDARD.withCall(Duration.ofMillis(5)), 2));
-        assertAdaptiveMeetsTargets(server.createScenario(Sizing.STANDARD.withCall(Duration.ofSeconds(5)), 2));
+        assertAdaptiveMeetsTargets(server.createScenario(createSizing(1, 5), 2));
+        assertAdaptiveMeetsTargets(server.createScenario(createSizing(1, 5000), 2));
     }
 
     @ParameterizedTest
@@ -76,7 +83,7 @@ class PushbackIT {
                 4));
     }
 
-    /** With a few calls per round trip, a concurrency cap explains the drops too, but wastes the fraction of a slot. */
+    /** With a few calls per round trip, a cap explains the drops too. Only paced probes of it show that the limit is a rate. */
     @ParameterizedTest
     @ValueSource(ints = {12, 18, 27, 35, 50, 65})
     void learnsAQuotaThatAllowsNoBurst(int perSecond) {
@@ -91,8 +98,13 @@ class PushbackIT {
                 .mapToObj(seed ->
                         Trial.simulate(Limiter.ADAPTIVE, ServerModel.CAP_40.createScenario(Sizing.STANDARD, seed), 2))
                 .toList();
-        double[] timeRatios =
-                scores.stream().mapToDouble(Score::timeOverBest).sorted().toArray();
+        double[] timeRatios = IntStream.range(0, 15)
+                .mapToDouble(seed -> scores.get(seed)
+                        .getTimeOver(ServerModel.CAP_40
+                                .createScenario(Sizing.STANDARD, seed)
+                                .computeBestNanos()))
+                .sorted()
+                .toArray();
         double[] throttledRatios =
                 scores.stream().mapToDouble(Score::throttledRatio).sorted().toArray();
         assertThat(timeRatios[scores.size() / 2]).as("median time over best").isLessThan(1.15);
@@ -105,7 +117,8 @@ class PushbackIT {
     @Test
     void aClientStarvedOfAQuotaRecovers() {
         Scenario scenario = ServerModel.PER_MINUTE.createScenario(Sizing.STANDARD, 1004);
-        assertThat(Trial.simulate(Limiter.ADAPTIVE, scenario, 2).timeOverBest()).isLessThan(1.25);
+        assertThat(Trial.simulate(Limiter.ADAPTIVE, scenario, 2).getTimeOver(scenario.computeBestNanos()))
+                .isLessThan(1.25);
     }
 
     @Test
@@ -179,6 +192,61 @@ class PushbackIT {
         assertThat(Duration.ofNanos(clock.getNanos() - startNanos)).isLessThan(Duration.ofSeconds(110));
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void slowStartSurvivesNoisyAndSortedLatencies(boolean sorted) {
+        ServerConfig unlimited = ServerConfig.of(Capacity.of(Integer.MAX_VALUE, OverloadPolicy.THROTTLED));
+        long slowRunCount = IntStream.range(0, 100)
+                .mapToObj(seed -> new Random(seed))
+                .map(random -> DoubleStream.generate(() -> 100e6 * Math.exp(0.5 * random.nextGaussian()))
+                        .limit(1000))
+                .map(nanos -> (sorted ? nanos.sorted() : nanos)
+                        .mapToObj(each -> new Input(Kind.NORMAL, (long) each, 1, 0))
+                        .toList())
+                .map(inputs -> new Scenario(unlimited, inputs, 1, 1, 0))
+                .filter(scenario -> Trial.simulate(Limiter.ADAPTIVE, scenario, 1)
+                                .elapsedNanos()
+                        > 2 * Trial.simulate(Limiter.PLAIN_AIMD, scenario, 1).elapsedNanos())
+                .count();
+        assertThat(slowRunCount).isLessThanOrEqualTo(2);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"QUEUED", "SLOWED"})
+    void cachedResponsesDoNotHideAQueue(OverloadPolicy overloadPolicy) {
+        Random random = new Random(1);
+        List<Input> inputs = Stream.generate(() -> random.nextInt(10) < 7
+                        ? new Input(Kind.CACHED, 2_000_000, 1, 0)
+                        : new Input(Kind.NORMAL, random.nextLong(100_000_000, 300_000_000), 1, 0))
+                .limit(50_000)
+                .toList();
+        Scenario scenario = new Scenario(ServerConfig.of(Capacity.of(95, overloadPolicy)), inputs, 1, 1, 0);
+        Score score = Trial.simulate(Limiter.ADAPTIVE, scenario, 1);
+        assertThat(score.latencyOverUnloaded()).isLessThan(2.5);
+        assertThat(score.getTimeOver(
+                        Trial.simulate(Limiter.CONFIGURED, scenario, 1).elapsedNanos()))
+                .isLessThan(1.6);
+    }
+
+    @Test
+    void aLowLimitRisesWhenEveryCallersDeadlinePassesInTheQueue() {
+        AtomicInteger inFlight = new AtomicInteger();
+        runJob(
+                2000,
+                () -> completeAfter(50L * Math.max(2, inFlight.incrementAndGet()))
+                        .thenRun(inFlight::decrementAndGet));
+        assertThat(adaptive.limit()).isLessThan(10);
+
+        List<CompletableFuture<Void>> calls = new ArrayList<>();
+        for (int index = 0; index < 10_000; index++) {
+            CompletableFuture<Void> call = adaptive.call(() -> completeAfter(100));
+            var _ = clock.schedule(() -> call.completeExceptionally(new TimeoutException()), 300, MILLISECONDS);
+            calls.add(call);
+            clock.runUntilDone(completeAfter(2));
+        }
+        assertThat(calls.subList(8000, 9000)).noneMatch(CompletableFuture::isCompletedExceptionally);
+    }
+
     /** A token bucket with a capacity of {@code perSecond} calls, whose throttled responses have no Retry-After. */
     private Supplier<CompletableFuture<Void>> createTokenBucket(int perSecond) {
         long[] fullNanos = {0};
@@ -192,9 +260,16 @@ class PushbackIT {
         };
     }
 
+    private static Sizing createSizing(double size, long callMillis) {
+        return new Sizing(size, Duration.ofMillis(callMillis), Duration.ofSeconds(1), 1, Sizing.STANDARD.longest());
+    }
+
     private static void assertAdaptiveMeetsTargets(Scenario scenario) {
         Score score = Trial.simulate(Limiter.ADAPTIVE, scenario, 1);
-        assertThat(score.timeOverBest()).as("time over best").isLessThanOrEqualTo(1.15);
+        assertThat(score.getTimeOver(scenario.computeBestNanos()))
+                .as("time over best")
+                .isLessThanOrEqualTo(1.15);
+        assertThat(score.lostRatio()).as("lost ratio").isZero();
         assertThat(score.throttledRatio()).as("throttled ratio").isLessThanOrEqualTo(0.05);
         assertThat(score.latencyOverUnloaded()).as("latency over unloaded").isLessThanOrEqualTo(2);
     }

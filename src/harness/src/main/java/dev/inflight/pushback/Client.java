@@ -4,9 +4,9 @@ import dev.inflight.workload.Operation;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** A limiter, set up for one job. */
+/** A limiter, set up for one scenario. */
 interface Client {
-    CompletableFuture<List<Integer>> run(List<Integer> inputs, Operation server);
+    CompletableFuture<?> run(List<Integer> inputs, Operation server);
 
     interface Factory {
         /** Only a limiter that is configured with the server's limits may read the scenario's rules. */

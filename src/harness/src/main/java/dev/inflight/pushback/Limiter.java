@@ -1,46 +1,28 @@
 package dev.inflight.pushback;
 
+import dev.inflight.SharedLimit;
 import java.util.Arrays;
 import java.util.List;
 
 /**
- * The limiters that are compared. A constant added here joins the benchmark and the tests. A tuned peer has the settings,
- * from a grid search, with the lowest worst-case time on the servers of {@link ServerModel}.
+ * The limiters that are compared. A constant added here joins the benchmark and the tests. A tuned peer has the settings
+ * that {@code PeerTuning} found on the generated servers that the adaptive limit was tuned on.
  */
 @SuppressWarnings("ImmutableEnumChecker") // The factories hold no state.
 public enum Limiter {
     CONFIGURED("known", "SharedLimit, configured", SharedLimitClient::createConfigured),
-    RESILIENCE4J_CONFIGURED(
-            "resilience4jTold",
-            "Resilience4j, configured",
-            (scenario, clock) -> FixedPeers.createResilience4j(scenario.getServerConfig(), scenario, clock)),
-    BUCKET4J_CONFIGURED(
-            "bucket4jTold",
-            "Bucket4j, configured",
-            (scenario, clock) -> FixedPeers.createBucket4j(scenario.getServerConfig(), scenario, clock)),
-    FAILSAFE_CONFIGURED(
-            "failsafeTold",
-            "Failsafe, configured",
-            (scenario, clock) -> FixedPeers.createFailsafe(scenario.getServerConfig(), scenario, clock)),
-    ADAPTIVE("adaptive", "SharedLimit.adaptive()", SharedLimitClient::createAdaptive),
-    AIMD("aimd", "AIMD, as shipped", NetflixPeers.createAimd()),
-    AIMD_TUNED("aimdTuned", "AIMD, tuned", NetflixPeers.createAimd(1000, 0.9, 200, 100)),
-    VEGAS("vegas", "windowed Vegas, as shipped", NetflixPeers.createVegas()),
-    VEGAS_TUNED("vegasTuned", "windowed Vegas, tuned", NetflixPeers.createVegas(20, 10, 1_000_000, 100)),
-    GRADIENT2("gradient2", "Gradient2, as shipped", NetflixPeers.createGradient2()),
-    GRADIENT2_TUNED("gradient2Tuned", "Gradient2, tuned", NetflixPeers.createGradient2(1000, 1, 16, 300)),
-    RESILIENCE4J(
-            "resilience4j",
-            "Resilience4j, tuned",
-            (scenario, clock) -> FixedPeers.createResilience4j(FixedPeers.getTunedLimits(clock), scenario, clock)),
-    BUCKET4J(
-            "bucket4j",
-            "Bucket4j, tuned",
-            (scenario, clock) -> FixedPeers.createBucket4j(FixedPeers.getTunedLimits(clock), scenario, clock)),
-    FAILSAFE(
-            "failsafe",
-            "a fixed pool with Failsafe, tuned",
-            (scenario, clock) -> FixedPeers.createFailsafe(FixedPeers.getTunedLimits(clock), scenario, clock));
+    RESILIENCE4J_CONFIGURED("resilience4jTold", "Resilience4j, configured", FixedPeer::createResilience4j),
+    BUCKET4J_CONFIGURED("bucket4jTold", "Bucket4j, configured", FixedPeer::createBucket4j),
+    FAILSAFE_CONFIGURED("failsafeTold", "Failsafe, configured", FixedPeer::createFailsafe),
+    ADAPTIVE("adaptive", "SharedLimit.adaptive()", SharedLimitClient.createFactory(SharedLimit.Builder::adaptive)),
+    PLAIN_AIMD("plainAimd", "plain AIMD", AdaptivePeers.createPlainAimd()),
+    AIMD("aimd", "AIMD, as shipped", AdaptivePeers.createAimd()),
+    AIMD_TUNED("aimdTuned", "AIMD, tuned", AdaptivePeers.createAimd(50, 1000, 0.7, 100, false)),
+    VEGAS("vegas", "windowed Vegas, as shipped", AdaptivePeers.createVegas()),
+    VEGAS_TUNED("vegasTuned", "Vegas, tuned", AdaptivePeers.createVegas(50, 10, 300, 0, false)),
+    GRADIENT2("gradient2", "Gradient2, as shipped", AdaptivePeers.createGradient2()),
+    GRADIENT2_TUNED("gradient2Tuned", "Gradient2, tuned", AdaptivePeers.createGradient2(50, 50, 1, 16, 1000)),
+    FIXED_TUNED("fixedTuned", "a fixed limit, tuned", SharedLimitClient.createFactory(limit -> limit.inFlight(64)));
 
     private final String id;
     private final String label;

@@ -1,22 +1,33 @@
 package dev.inflight.pushback;
 
+import java.util.ArrayDeque;
+import java.util.Queue;
+
 /**
  * How much weight a server takes in each period. A call weighs 1 unless its scenario says otherwise.
  *
- * @param burst what a token bucket holds, or 0 for a count that starts afresh with each period
+ * @param burst the weight that an unused quota admits at once
  * @param changeNanos the time from which {@code changedAmount} replaces {@code amount}
  */
-public record Quota(long amount, long periodNanos, long burst, long changeNanos, long changedAmount) {
+public record Quota(Kind kind, long amount, long periodNanos, long burst, long changeNanos, long changedAmount) {
+    /** How the server counts. The sliding logs count calls, whatever their weight. */
+    public enum Kind {
+        TOKEN_BUCKET,
+        FIXED_WINDOW,
+        SLIDING_LOG,
+        SLIDING_LOG_WITH_REJECTIONS
+    }
+
     public static Quota ofBucket(long amount, long periodNanos, long burst) {
-        return new Quota(amount, periodNanos, burst, Long.MAX_VALUE, amount);
+        return new Quota(Kind.TOKEN_BUCKET, amount, periodNanos, burst, Long.MAX_VALUE, amount);
     }
 
     public static Quota ofWindow(long amount, long periodNanos) {
-        return new Quota(amount, periodNanos, 0, Long.MAX_VALUE, amount);
+        return new Quota(Kind.FIXED_WINDOW, amount, periodNanos, amount, Long.MAX_VALUE, amount);
     }
 
-    Quota withChange(long nanos, double factor) {
-        return new Quota(amount, periodNanos, burst, nanos, Math.max(1, Math.round(amount * factor)));
+    public Quota withChange(long nanos, double factor) {
+        return new Quota(kind, amount, periodNanos, burst, nanos, Math.max(1, Math.round(amount * factor)));
     }
 
     long getAmount(long nowNanos) {
@@ -25,13 +36,19 @@ public record Quota(long amount, long periodNanos, long burst, long changeNanos,
 
     /** What is left of a quota during one job. */
     interface State {
-        /** Takes the weight and returns 0, or takes nothing and returns how long it is until the weight is there. */
+        /** Takes the weight and returns 0, or returns how long it is until the weight is there. */
         long tryConsume(long weight, long now);
     }
 
     State open(double usedRatio) {
-        State quotaState = burst == 0 ? new Window() : new Bucket();
-        quotaState.tryConsume((long) (usedRatio * (burst == 0 ? amount : burst)), 0);
+        State quotaState = switch (kind) {
+            case TOKEN_BUCKET -> new Bucket();
+            case FIXED_WINDOW -> new Window();
+            case SLIDING_LOG, SLIDING_LOG_WITH_REJECTIONS -> new SlidingLog();
+        };
+        for (long used = 1; used <= usedRatio * burst; used++) {
+            quotaState.tryConsume(1, 0);
+        }
         return quotaState;
     }
 
@@ -66,6 +83,28 @@ public record Quota(long amount, long periodNanos, long burst, long changeNanos,
             }
             used += weight;
             return 0;
+        }
+    }
+
+    private final class SlidingLog implements State {
+        private final Queue<Long> expiryNanos = new ArrayDeque<>();
+
+        @Override
+        public long tryConsume(long weight, long now) {
+            boolean accepts = trim(now) < getAmount(now);
+            if (accepts || kind == Kind.SLIDING_LOG_WITH_REJECTIONS) {
+                expiryNanos.add(now + periodNanos);
+                trim(now);
+            }
+            return accepts ? 0 : expiryNanos.element() - now;
+        }
+
+        /** Keeps the latest unexpired entries, up to the amount, and returns their count. */
+        private int trim(long now) {
+            while (!expiryNanos.isEmpty() && (expiryNanos.element() <= now || expiryNanos.size() > getAmount(now))) {
+                expiryNanos.remove();
+            }
+            return expiryNanos.size();
         }
     }
 }

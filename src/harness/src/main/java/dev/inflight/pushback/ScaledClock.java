@@ -2,6 +2,7 @@ package dev.inflight.pushback;
 
 import dev.inflight.workload.SimulatedClock;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
@@ -47,5 +48,9 @@ final class ScaledClock {
     @SuppressWarnings("FutureReturnValueIgnored")
     void schedule(long nanos, Runnable task) {
         timer.schedule(task, nanos, TimeUnit.NANOSECONDS);
+    }
+
+    CompletableFuture<Void> delay(long nanos) {
+        return CompletableFuture.runAsync(() -> {}, task -> schedule(nanos, task));
     }
 }

@@ -2,121 +2,89 @@ package dev.inflight.pushback;
 
 import dev.inflight.workload.Delays;
 import dev.inflight.workload.Latency;
-import java.util.AbstractList;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
+import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.function.ToLongFunction;
-import java.util.stream.IntStream;
 import org.apache.commons.rng.UniformRandomProvider;
 import org.apache.commons.rng.simple.RandomSource;
 
-/** One job on one server. All that is random is drawn here, so every limiter meets the same calls. */
-public final class Scenario {
-    /** Enough that no input of any job here runs out of them. */
-    static final int ATTEMPTS = 10;
+/**
+ * One job on one server. The inputs are drawn in advance, so every limiter meets the same calls.
+ *
+ * @param attemptCount how often an input that fails is tried
+ * @param burstCount the inputs arrive in this many equal parts, each {@code idleNanos} after the previous one has ended
+ */
+public record Scenario(ServerConfig rules, List<Input> inputs, int attemptCount, int burstCount, long idleNanos) {
+    /** Enough that no input with random errors runs out of them. */
+    private static final int ATTEMPTS = 10;
 
-    private final ServerConfig rules;
-    private final Delays delays;
-    private final long[] weights;
-    private final int[] errors;
-    private final long bestNanos;
+    /** @param errorCount how often the server fails it with a retryable error before it succeeds */
+    public record Input(Kind kind, long unloadedNanos, long weight, int errorCount) {}
 
-    public Scenario(ServerConfig rules, Latency latency, int inputs, long seed) {
-        this(rules, latency, random -> 1, inputs, seed);
+    /** How the server answers an input. */
+    public enum Kind {
+        NORMAL,
+        /** It uses the quota, but none of the capacity. */
+        CACHED,
+        ALWAYS_404,
+        ALWAYS_500
     }
 
-    public Scenario(
-            ServerConfig rules, Latency latency, ToLongFunction<UniformRandomProvider> weight, int inputs, long seed) {
-        this.rules = rules;
-        delays = Delays.draw(latency, inputs, seed);
+    public Scenario(ServerConfig rules, Latency latency, int inputCount, long seed) {
+        this(rules, latency, _ -> 1, 0, inputCount, seed);
+    }
+
+    Scenario(
+            ServerConfig rules,
+            Latency latency,
+            ToLongFunction<UniformRandomProvider> drawWeight,
+            double errorRatio,
+            int inputCount,
+            long seed) {
+        this(rules, new ArrayList<>(), ATTEMPTS, 1, 0);
+        Delays delays = Delays.draw(latency, inputCount, seed);
         UniformRandomProvider random = RandomSource.XO_RO_SHI_RO_128_PP.create(seed);
-        weights = new long[inputs];
-        errors = new int[inputs];
-        for (int input = 0; input < inputs; input++) {
-            weights[input] = weight.applyAsLong(random);
-            while (random.nextDouble() < rules.errorRatio() && errors[input] < ATTEMPTS - 1) {
-                errors[input]++;
+        for (int index = 0; index < inputCount; index++) {
+            long weight = drawWeight.applyAsLong(random);
+            int errorCount = 0;
+            while (random.nextDouble() < errorRatio && errorCount < ATTEMPTS - 1) {
+                errorCount++;
             }
+            inputs.add(new Input(Kind.NORMAL, delays.getNanos(index), weight, errorCount));
         }
-        bestNanos = computeBestNanos();
-    }
-
-    public int size() {
-        return weights.length;
-    }
-
-    /** One client's share of the inputs. They are computed when read, which keeps that out of a timed job's start. */
-    List<Integer> getInputs(int client, int clients) {
-        return new AbstractList<>() {
-            @Override
-            public Integer get(int index) {
-                return client + index * clients;
-            }
-
-            @Override
-            public int size() {
-                return (weights.length - client + clients - 1) / clients;
-            }
-        };
-    }
-
-    /** Empty if the server limits only the calls in flight. */
-    public Optional<Quota> findQuota() {
-        return rules.quota();
-    }
-
-    ServerConfig getServerConfig() {
-        return rules;
-    }
-
-    long getWeight(int input) {
-        return weights[input];
-    }
-
-    boolean isWeighted() {
-        return IntStream.range(0, weights.length).anyMatch(input -> weights[input] != 1);
-    }
-
-    /** How long the input takes on an idle server. */
-    long getUnloadedNanos(int input) {
-        return delays.getNanos(input);
-    }
-
-    /** How often the server fails the input before it succeeds. */
-    int getErrorCount(int input) {
-        return errors[input];
     }
 
     /**
      * The time of a client that sees into the server and starts each call, in input order, at the first instant that it
-     * is served at full speed. It is computed independently of the limiters, which it is the reference for.
+     * is served at full speed. It is computed independently of the limiters, and ignores disturbances and idle times.
      */
-    public long getBestNanos() {
-        return bestNanos;
-    }
-
-    private long computeBestNanos() {
+    public long computeBestNanos() {
         Capacity capacity = rules.capacity();
         Quota.State quotaState = rules.createQuotaState();
         PriorityQueue<Long> ends = new PriorityQueue<>();
         long now = 0;
         long last = 0;
-        for (int input = 0; input < weights.length; input++) {
-            for (int attempt = 0; attempt <= errors[input]; attempt++) {
+        for (Input input : inputs) {
+            for (int attempt = 0; attempt <= input.errorCount(); attempt++) {
                 for (long wait = 0; ; now += wait) {
                     while (!ends.isEmpty() && ends.element() <= now) {
                         ends.remove();
                     }
                     wait = ends.size() < capacity.getLimitAt(now)
-                            ? quotaState.tryConsume(weights[input], now)
-                            : Math.min(ends.element(), capacity.getNextChangeNanos(now)) - now;
+                            ? quotaState.tryConsume(input.weight(), now)
+                            : Math.min(
+                                            ends.element(),
+                                            Objects.requireNonNullElse(
+                                                    capacity.steps().higherKey(now), Long.MAX_VALUE))
+                                    - now;
                     if (wait == 0) {
                         break;
                     }
                 }
-                ends.add(now + delays.getNanos(input));
-                last = Math.max(last, now + delays.getNanos(input));
+                ends.add(now + input.unloadedNanos());
+                last = Math.max(last, now + input.unloadedNanos());
             }
         }
         return last;

@@ -3,8 +3,14 @@ package dev.inflight.pushback;
 /**
  * How a limiter did on a server.
  *
- * @param timeOverBest the job's time over the best possible
- * @param throttledRatio the share of all calls that the server throttled because of the load
+ * @param elapsedNanos the job's time, without idle times
+ * @param throttledRatio the share of all calls that the server throttled or failed because of the load
  * @param latencyOverUnloaded the mean latency of the calls that it served, over that of the same calls on an idle server
+ * @param lostRatio the share of the inputs that could have succeeded and did not
  */
-public record Score(double timeOverBest, double throttledRatio, double latencyOverUnloaded) {}
+public record Score(long elapsedNanos, double throttledRatio, double latencyOverUnloaded, double lostRatio) {
+    /** Returns the time over {@code bestNanos}, extrapolated to the lost inputs so that losing them gains nothing. */
+    public double getTimeOver(long bestNanos) {
+        return elapsedNanos / (1 - lostRatio) / bestNanos;
+    }
+}

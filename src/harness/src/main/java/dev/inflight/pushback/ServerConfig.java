@@ -7,10 +7,10 @@ import java.util.Optional;
  *
  * @param retryAfterNanos a throttle asks for the wait until the call would fit, rounded up to a multiple of this, as a
  *     header in whole seconds does; with 0 it names no time
- * @param errorRatio the share of calls that fail for reasons that have nothing to do with load
+ * @param banNanos a call over the quota bans the client for this long, and so does each call during the ban
  */
 public record ServerConfig(
-        Capacity capacity, Optional<Quota> quota, long retryAfterNanos, double errorRatio, Disturbances disturbances) {
+        Capacity capacity, Optional<Quota> quota, long retryAfterNanos, long banNanos, Disturbances disturbances) {
     public static ServerConfig of(Capacity capacity) {
         return new ServerConfig(capacity, Optional.empty(), 0, 0, Disturbances.NONE);
     }
@@ -20,15 +20,7 @@ public record ServerConfig(
     }
 
     public ServerConfig withRetryAfter(long nanos) {
-        return new ServerConfig(capacity, quota, nanos, errorRatio, disturbances);
-    }
-
-    public ServerConfig withErrors(double share) {
-        return new ServerConfig(capacity, quota, retryAfterNanos, share, disturbances);
-    }
-
-    public ServerConfig withDisturbances(Disturbances added) {
-        return new ServerConfig(capacity, quota, retryAfterNanos, errorRatio, added);
+        return new ServerConfig(capacity, quota, nanos, banNanos, disturbances);
     }
 
     Quota.State createQuotaState() {

@@ -82,9 +82,10 @@ public enum ServerModel {
     private static ScenarioFactory createConcurrency(
             int slots, OverloadPolicy overloadPolicy, double sigma, double errorRatio) {
         return (sizing, seed) -> new Scenario(
-                ServerConfig.of(Capacity.of(sizing.scale(slots), overloadPolicy))
-                        .withErrors(errorRatio),
+                ServerConfig.of(Capacity.of(sizing.scale(slots), overloadPolicy)),
                 createLognormal(sizing, sigma),
+                random -> 1,
+                errorRatio,
                 (int) Math.ceil(sizing.scale(slots) * sizing.roundTrips()),
                 seed);
     }
@@ -143,6 +144,7 @@ public enum ServerModel {
                     createLognormal(sizing, DEFAULT_SIGMA),
                     random ->
                             Math.min(tokens / 2, 1 + (long) weights.inverseCumulativeProbability(random.nextDouble())),
+                    0,
                     sizing.getInputCount(tokens / weights.getMean(), second),
                     seed);
         };

@@ -23,18 +23,6 @@ public record Sizing(double size, Duration call, Duration second, double length,
         return new Sizing(1, call, second, (double) roundTrips / ROUND_TRIPS, call.multipliedBy(roundTrips));
     }
 
-    public Sizing withSize(double factor) {
-        return new Sizing(factor, call, second, length, longest);
-    }
-
-    public Sizing withCall(Duration mean) {
-        return new Sizing(size, mean, second, length, longest);
-    }
-
-    public Sizing withLength(double factor) {
-        return new Sizing(size, call, second, factor, longest);
-    }
-
     int scale(int amount) {
         return (int) Math.max(1, Math.round(amount * size));
     }

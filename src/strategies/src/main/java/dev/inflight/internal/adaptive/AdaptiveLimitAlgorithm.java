@@ -9,105 +9,96 @@ import java.util.concurrent.TimeUnit;
  * lowest applies. Both follow two rules: a reduction that does not improve its signal is undone, and every estimate is
  * retested. They count in round trips and calls, so fast and slow servers are treated alike.
  *
- * <p>This class adds the mean round trip, and paces the starts that fill a raised limit, because a burst would exceed a
- * rate limit and be mistaken for a concurrency limit. The caller's lock guards all state of this package.
+ * <p>The constants of this package come from a search on the generated servers with seeds under 2,000. It holds no permits
+ * and reads no clock, and the caller's lock guards its state.
  */
-public final class AdaptiveLimitAlgorithm implements LimitAlgorithm {
-    /** Free slots are filled at this multiple of the rate that the limit sustains. */
-    private static final double FILL_RATE_FACTOR = 1.5;
-    /** A probe needs the next slot at barely more than the cap's rate, so that a rate limit does not fail it. */
-    private static final double PROBE_RATE_FACTOR = 1.05;
-
-    private static final double MAX_FILL_ROUND_TRIPS = 3;
+public final class AdaptiveLimitAlgorithm {
     private static final double MAX_SPACING_NANOS = (double) TimeUnit.DAYS.toNanos(1);
-    private static final int MIN_DROP_RUN_LENGTH = 4;
-    private static final int MIN_AVERAGED_COUNT = 16;
+    private static final int MIN_AVERAGED_COUNT = 56;
+    /** A faster response may have come from a cache, which frees no slot of the server. */
+    private static final double MIN_SLOT_ROUND_TRIPS = 0.2;
+
+    private static final double FAILURE_SMOOTHING = 0.015;
+    private static final double RETRY_SMOOTHING = 0.12;
+    private static final double MIN_RETRY_FAILURE_RATIO = 0.85;
+    private static final double DOUBTFUL_RETRY_FAILURE_RATIO = 0.4;
+    private static final double MAX_INPUT_FAILURE_RATIO = 0.4;
 
     private final LatencyLimitEstimator latency = new LatencyLimitEstimator();
     private final DropController drops = new DropController();
+    private final FillPacer pacer = new FillPacer();
 
     private long startCount;
     private long successCount;
-    /** The excess of drops over accepted attempts, in the order of their starts, since drops return sooner. */
-    private long dropRunLength;
-
-    private long dropRunStartSequence;
-    private long lastDroppedSequence = -1;
+    private boolean slotFreed;
     private double roundTripNanos;
-    private int previousLimit;
-    private double fillEndNanos = Double.NEGATIVE_INFINITY;
-    private double fillSpacingNanos;
+    private double meanRootLatency = 1;
+    private double failureRatio;
+    private double retryFailureRatio = 0.7;
 
-    @Override
     public int getConcurrencyLimit() {
         return Math.min(latency.getLimit(), drops.getLimit());
     }
 
-    @Override
+    /** Returns the rate in weight per nanosecond, or infinity. */
     public double getRatePerNano() {
         return drops.getRatePerNano();
     }
 
-    @Override
+    /** Returns the minimum time between a start of this weight and the next start, or 0. */
     public long getSpacingNanos(long weight) {
-        double minSpacingNanos = Math.max(fillSpacingNanos, getDropRunSpacingNanos());
+        double minSpacingNanos = roundTripNanos * pacer.getSpacingRoundTrips();
         return (long) Math.min(MAX_SPACING_NANOS, Math.max(minSpacingNanos, Math.max(1, weight) / getRatePerNano()));
     }
 
-    /** Fast failures free their slots at once, so a run of them slows the starts, down to one per round trip. */
-    private double getDropRunSpacingNanos() {
-        if (dropRunLength < MIN_DROP_RUN_LENGTH) {
-            return 0;
-        }
-        double slowdown = Math.pow(2, (double) (dropRunLength - MIN_DROP_RUN_LENGTH));
-        return roundTripNanos * Math.min(1, slowdown / getConcurrencyLimit());
-    }
-
-    @Override
+    /** Notes a start, which {@code inFlight} includes. */
     public Sample onStart(long nowNanos, int inFlight, long weight) {
-        Sample sample = new Sample(nowNanos, inFlight, Math.max(1, weight), startCount++);
-        boolean resumes = drops.isOverloaded();
+        Sample sample = new Sample(nowNanos, inFlight, Math.max(1, weight), startCount++, slotFreed);
+        slotFreed = false;
         drops.onStart(sample, roundTripNanos);
-        latency.onStart(sample, roundTripNanos);
-
-        int limit = getConcurrencyLimit();
-        if (resumes || limit > previousLimit) {
-            fillEndNanos = nowNanos + MAX_FILL_ROUND_TRIPS * roundTripNanos;
-        }
-        previousLimit = limit;
-        boolean probes = drops.isProbingConcurrency();
-        if (inFlight >= limit && !probes) {
-            fillEndNanos = Double.NEGATIVE_INFINITY;
-        }
-        double startsPerRoundTrip = probes ? PROBE_RATE_FACTOR * Math.max(1, limit - 1) : FILL_RATE_FACTOR * limit;
-        fillSpacingNanos = nowNanos < fillEndNanos ? roundTripNanos / startsPerRoundTrip : 0;
+        latency.onStart(sample, getSlowRoundTripNanos());
+        pacer.onStart(sample, getConcurrencyLimit(), drops.getState(), roundTripNanos);
         return sample;
     }
 
-    @Override
-    public void onEnd(Sample sample, AttemptStatus status, long nowNanos, long pauseEndNanos) {
-        switch (status) {
-            case SUCCEEDED -> {
-                long averagedCount = Math.min(++successCount, Math.max(MIN_AVERAGED_COUNT, sample.inFlight));
-                roundTripNanos += (Math.max(1, nowNanos - sample.startNanos) - roundTripNanos) / averagedCount;
-                dropRunLength = sample.sequence > dropRunStartSequence ? 0 : dropRunLength;
-                drops.onSuccess(sample, nowNanos);
-            }
-            case THROTTLED, FAILED, TIMED_OUT -> {
-                extendDropRun(sample.sequence);
-                drops.onDrop(sample, nowNanos, pauseEndNanos, roundTripNanos);
-            }
-            case IGNORED, UNUSED -> {}
+    /**
+     * Notes an end.
+     *
+     * @param isRetry whether an earlier attempt of the same input has failed
+     * @param pauseEndNanos the end of the latest pause, which this attempt has already moved
+     */
+    public void onEnd(Sample sample, AttemptStatus status, boolean isRetry, long nowNanos, long pauseEndNanos) {
+        boolean failed = status == AttemptStatus.FAILED || status == AttemptStatus.TIMED_OUT;
+        boolean causedByInput = (failed || status == AttemptStatus.SUCCEEDED) && attributeToInput(failed, isRetry);
+        if (status == AttemptStatus.SUCCEEDED) {
+            recordLatency(Math.max(1, nowNanos - sample.startNanos()), sample.inFlight());
+            drops.onSuccess(sample, nowNanos, roundTripNanos);
+        } else if (status == AttemptStatus.THROTTLED || (failed && !causedByInput)) {
+            drops.onDrop(sample, !failed, nowNanos, pauseEndNanos, roundTripNanos);
         }
-        latency.onEnd(sample, status == AttemptStatus.SUCCEEDED, nowNanos);
+        latency.onEnd(sample, status, nowNanos, getSlowRoundTripNanos());
     }
 
-    private void extendDropRun(long sequence) {
-        long skippedCount = Math.max(0, sequence - lastDroppedSequence - 1);
-        lastDroppedSequence = Math.max(lastDroppedSequence, sequence);
-        dropRunLength = Math.max(0, dropRunLength - skippedCount) + 1;
-        if (dropRunLength == 1) {
-            dropRunStartSequence = sequence;
+    /** Records an outcome, and returns whether a failure is due to its input: retries fail far more often than first attempts. */
+    private boolean attributeToInput(boolean failed, boolean isRetry) {
+        if (isRetry) {
+            retryFailureRatio += RETRY_SMOOTHING * ((failed ? 1 : 0) - retryFailureRatio);
+        } else {
+            failureRatio += FAILURE_SMOOTHING * ((failed ? 1 : 0) - failureRatio);
         }
+        return failureRatio < MAX_INPUT_FAILURE_RATIO
+                && retryFailureRatio > (isRetry ? DOUBTFUL_RETRY_FAILURE_RATIO : MIN_RETRY_FAILURE_RATIO);
+    }
+
+    private void recordLatency(double latencyNanos, int inFlight) {
+        slotFreed |= latencyNanos > MIN_SLOT_ROUND_TRIPS * roundTripNanos;
+        long averagedCount = Math.min(++successCount, Math.max(MIN_AVERAGED_COUNT, inFlight));
+        roundTripNanos += (latencyNanos - roundTripNanos) / averagedCount;
+        meanRootLatency += (Math.sqrt(latencyNanos) - meanRootLatency) / averagedCount;
+    }
+
+    /** Returns about the mean latency or, in a mix of very fast and slow calls, that of the slow ones, which hold the slots. */
+    private double getSlowRoundTripNanos() {
+        return Math.pow(roundTripNanos / meanRootLatency, 2);
     }
 }

@@ -1,72 +1,59 @@
 package dev.inflight.internal.adaptive;
 
-import org.jspecify.annotations.Nullable;
-
 /**
- * Learns a concurrency cap and a rate from drops. A <em>cycle</em> is the attempts from one overload to the next.
+ * Learns a concurrency cap and a rate from drops. An <em>overload</em> begins when an {@link OverloadDetector} says so, and
+ * ends when an attempt that started after that succeeds. So an outage or a run of failing inputs counts once.
  *
  * <ul>
- *   <li>An overload at the cycle's peak concurrency, or during a probe of the cap, reduces the cap.
- *   <li>One that does not confirm a cap reduces the rate, unless it is the first: the goodput is a bound only between two.
- *   <li>An overload lasts for a round trip, and until the server accepts attempts again, so an outage counts once.
- *   <li>If overloads continue at the reduced load, the load is not their cause. The reductions are undone, and {@link
- *       OverloadDetector} ignores that ratio of drops.
+ *   <li>Each overload sets the cap, if a cap explains its drops.
+ *   <li>From the second on it also sets the rate, unless it confirms a cap.
+ *   <li>If the goodput keeps falling from one overload to the next, the load is not their cause. The reductions are undone,
+ *       and the detector tolerates more drops.
  * </ul>
  */
 final class DropController {
-    private static final int MAX_INEFFECTIVE_REDUCTIONS = 2;
-    private static final double DROP_COST_ROUND_TRIPS = 0.25;
-    /** Deepens a repeated reduction, so that a real limit cannot survive it and pass for background. */
-    private static final double INEFFECTIVE_REDUCTION_FACTOR = 0.75;
+    private static final double THROTTLE_THRESHOLD = 1.5;
+    private static final double THROTTLE_EXCESS_RATIO = 0.03;
+    private static final double FAILURE_THRESHOLD = 4;
+    private static final double FAILURE_EXCESS_RATIO = 0.08;
+    private static final int MIN_INEFFECTIVE_ATTEMPT_COUNT = 30;
+    private static final double INEFFECTIVE_GOODPUT_RATIO = 0.7;
+    private static final double DROP_COST_ROUND_TRIPS = 0.26;
+    private static final double IDLE_ROUND_TRIPS = 0.6;
+    /** A slower drop may have held a slot of the server, which its replacement then lacks. */
+    private static final double MAX_REJECTION_ROUND_TRIPS = 0.5;
 
     private static final int AVERAGED_WEIGHT_COUNT = 32;
 
-    private final OverloadDetector detector = new OverloadDetector();
+    enum State {
+        NEVER_OVERLOADED,
+        OVERLOADED,
+        PROBING_CAP,
+        STEADY
+    }
+
+    private final OverloadDetector throttles = new OverloadDetector(THROTTLE_THRESHOLD, THROTTLE_EXCESS_RATIO);
+    private final OverloadDetector failures = new OverloadDetector(FAILURE_THRESHOLD, FAILURE_EXCESS_RATIO);
     private final ConcurrencyCapEstimator cap = new ConcurrencyCapEstimator();
     private final RateEstimator rate = new RateEstimator();
 
-    private Cycle cycle = new Cycle(0, 0);
-    /** The cycle whose overload reduces the rate. Its goodput is final only when the server accepts attempts again. */
-    private @Nullable Cycle rateLimitedCycle;
-    /** The first drop of those that the detector has not yet confirmed or dismissed. */
-    private @Nullable Sample firstDrop;
+    private Sample lastStart = new Sample(0, 0, 0, -1, false);
+    private int firstImpliedCap;
+    private double meanWeight;
+    private long pauseEndNanos;
 
-    private double meanWeight = 1;
-    private double recoveryEndNanos = Double.NEGATIVE_INFINITY;
-    private long knownPauseEndNanos;
-    private boolean overloadReducedCap;
-    private boolean cycleBeganAtRateLimit;
+    private boolean overloaded;
+    /** The first attempt after the latest overload began; once it has ended, the first after its end. */
+    private long boundarySequence;
+
+    private long overloadStartNanos;
+    private boolean nextOverloadSetsRate;
+    /** Bounds the cost of the next overload, in case that one is an outage. */
     private double previousCostNanos = Double.POSITIVE_INFINITY;
-    private int ineffectiveReductionCount;
+
+    // The best goodput at an overload during a hold of the rate, and the attempts since.
+    private double bestGoodput;
     private long ineffectiveAttemptCount;
-    private long ineffectiveDropCount;
-
-    private static final class Cycle {
-        final long firstSequence;
-        /** Moved forward by pauses that background drops cause. */
-        long startNanos;
-
-        double acceptedWeight;
-        long startCount;
-        long successCount;
-        long dropCount;
-        long startCountAfterRecovery;
-        long dropCountAfterRecovery;
-        int peakInFlight;
-        boolean ended;
-        long endNanos;
-        /** The cost of the overload that began it, which bounds that of the next, in case that one is an outage. */
-        double maxCostNanos;
-
-        Cycle(long firstSequence, long startNanos) {
-            this.firstSequence = firstSequence;
-            this.startNanos = startNanos;
-        }
-
-        double getGoodput(long nowNanos) {
-            return acceptedWeight / Math.max(1, nowNanos - startNanos);
-        }
-    }
 
     int getLimit() {
         return cap.getLimit();
@@ -76,145 +63,111 @@ final class DropController {
         return rate.getRatePerNano();
     }
 
-    /** Returns whether nothing has started since the last overload. */
-    boolean isOverloaded() {
-        return cycle.ended;
-    }
-
-    boolean isProbingConcurrency() {
-        return cap.isProbing();
+    State getState() {
+        if (overloaded) {
+            return State.OVERLOADED;
+        }
+        return boundarySequence == 0 ? State.NEVER_OVERLOADED : cap.isProbing() ? State.PROBING_CAP : State.STEADY;
     }
 
     void onStart(Sample sample, double roundTripNanos) {
-        long nowNanos = sample.startNanos;
-        if (cycle.ended || sample.sequence == 0) {
-            Cycle limited = rateLimitedCycle;
-            if (limited != null) {
-                previousCostNanos = nowNanos - limited.endNanos + roundTripNanos;
-                // The server's remainder, of up to one call, may have differed between the two overloads.
-                double goodput =
-                        limited.getGoodput(nowNanos) * limited.acceptedWeight / (limited.acceptedWeight + meanWeight);
-                rate.restart(
-                        goodput * Math.pow(INEFFECTIVE_REDUCTION_FACTOR, Math.max(0, ineffectiveReductionCount - 1)),
-                        nowNanos,
-                        Math.min(previousCostNanos, limited.maxCostNanos));
+        double gapNanos = sample.sequence() == 0 ? 0 : (double) (sample.startNanos() - lastStart.startNanos());
+        if (sample.inFlight() == 1) {
+            // Time in which nobody wanted to call says nothing of the server's rate.
+            double heldNanos =
+                    Math.max(0, pauseEndNanos - lastStart.startNanos()) + lastStart.weight() / getRatePerNano();
+            gapNanos = Math.min(gapNanos, heldNanos + IDLE_ROUND_TRIPS * roundTripNanos);
+        }
+        lastStart = sample;
+        meanWeight += (sample.weight() - meanWeight) / Math.min(AVERAGED_WEIGHT_COUNT, sample.sequence() + 1);
+        ineffectiveAttemptCount += overloaded ? 0 : 1;
+        rate.record((double) sample.weight(), gapNanos);
+        if (rate.isLimiting() && overloaded) {
+            rate.reduceToGoodput();
+        } else if (rate.isLimiting()) {
+            rate.advance(gapNanos, roundTripNanos);
+        }
+    }
+
+    void onSuccess(Sample sample, long nowNanos, double roundTripNanos) {
+        throttles.onSuccess();
+        failures.onSuccess();
+        measureBackground(sample, false);
+        cap.onSuccess(sample, nowNanos);
+        if (overloaded && sample.sequence() >= boundarySequence) {
+            endOverload(nowNanos, roundTripNanos);
+        }
+    }
+
+    void onDrop(Sample sample, boolean throttled, long nowNanos, long newPauseEndNanos, double roundTripNanos) {
+        long addedPauseNanos = Math.max(0, newPauseEndNanos - Math.max(nowNanos, pauseEndNanos));
+        pauseEndNanos = newPauseEndNanos;
+        rate.record((double) -sample.weight(), 0);
+        boolean rejected = nowNanos - sample.startNanos() < MAX_REJECTION_ROUND_TRIPS * roundTripNanos;
+        int impliedCap = rejected && sample.isReplacement() ? 0 : sample.inFlight() - 1;
+        if (overloaded) {
+            cap.onDrop(impliedCap);
+            // Drops that go on must slow the starts, even if the rate is not kept.
+            if (sample.sequence() >= boundarySequence && !rate.isLimiting() && !(throttled && cap.hasCandidate())) {
+                reduceRate(sample, true, roundTripNanos);
             }
-            cycle = new Cycle(sample.sequence, nowNanos);
-        }
-        meanWeight += (sample.weight - meanWeight) / Math.min(AVERAGED_WEIGHT_COUNT, sample.sequence + 1);
-        cycle.startCount++;
-        cycle.startCountAfterRecovery += nowNanos < recoveryEndNanos ? 0 : 1;
-        cycle.acceptedWeight += sample.weight;
-        sample.isPeak = sample.inFlight > cycle.peakInFlight;
-        cycle.peakInFlight = Math.max(cycle.peakInFlight, sample.inFlight);
-        rate.onStart(nowNanos, roundTripNanos);
-    }
-
-    void onSuccess(Sample sample, long nowNanos) {
-        detector.onSuccess();
-        if (!cycle.ended && sample.sequence >= cycle.firstSequence) {
-            cycle.successCount++;
-            cap.onSuccess(sample, nowNanos);
-        }
-    }
-
-    void onDrop(Sample sample, long nowNanos, long pauseEndNanos, double roundTripNanos) {
-        long addedPauseNanos = Math.max(0, pauseEndNanos - Math.max(nowNanos, knownPauseEndNanos));
-        knownPauseEndNanos = pauseEndNanos;
-        if (sample.sequence < cycle.firstSequence) {
-            return;
-        }
-        cycle.acceptedWeight -= sample.weight;
-        cycle.dropCount++;
-        if (cycle.ended || sample.startNanos < recoveryEndNanos) {
-            return;
-        }
-        cycle.dropCountAfterRecovery++;
-        if (roundTripNanos == 0 || (cycle.successCount == 0 && 2 * cycle.dropCount >= cycle.startCount)) {
-            onContinuedOverload();
-            endCycle(nowNanos, roundTripNanos);
-            return;
-        }
-        Sample first = detector.isQuiet() || firstDrop == null ? sample : firstDrop;
-        firstDrop = first;
-        if ((cap.isConfirmed() && cap.isExceededBy(sample)) || detector.recordDrop()) {
-            endCycle(nowNanos, roundTripNanos);
-            cycle.maxCostNanos = previousCostNanos;
-            previousCostNanos = addedPauseNanos + DROP_COST_ROUND_TRIPS * roundTripNanos;
-            onOverload(first, sample, addedPauseNanos > 0, roundTripNanos);
-        } else {
-            // A hold exists to keep drops rare, so it need not outlast drops that occur anyway.
-            cycle.startNanos += addedPauseNanos;
-            rate.shortenHold();
-            cap.shortenHold();
-        }
-    }
-
-    /** Nothing is accepted, as under an exhausted quota. A concurrency cap would not cause that. */
-    private void onContinuedOverload() {
-        if (overloadReducedCap) {
-            cap.reset();
-            cycleBeganAtRateLimit = true;
-        }
-    }
-
-    private void endCycle(long nowNanos, double roundTripNanos) {
-        cycle.ended = true;
-        cycle.endNanos = nowNanos;
-        recoveryEndNanos = nowNanos + roundTripNanos;
-    }
-
-    private void onOverload(Sample first, Sample last, boolean paused, double roundTripNanos) {
-        rateLimitedCycle = null;
-        overloadReducedCap = false;
-        boolean exceedsCap = cap.isExceededBy(last);
-        if (rate.isLimiting() ? rate.isBelowKnownGoodput() : !exceedsCap) {
-            ineffectiveAttemptCount += cycle.startCountAfterRecovery;
-            ineffectiveDropCount += cycle.dropCountAfterRecovery;
-            if (++ineffectiveReductionCount > MAX_INEFFECTIVE_REDUCTIONS) {
-                undoReductions();
-                return;
-            }
-        } else if (rate.isProbing()) {
-            resetIneffectiveCounts();
-        } else if (rate.isLimiting() && ineffectiveReductionCount > 0) {
-            ineffectiveReductionCount--;
-        }
-        if (exceedsCap || (first.isPeak && first.inFlight > 1)) {
-            overloadReducedCap = true;
-            Sample dropped = exceedsCap && !cap.isExceededBy(first) ? last : first;
-            cap.reduce(dropped.inFlight, cycle.endNanos, Math.min(previousCostNanos, cycle.maxCostNanos));
-            if (cap.isConfirmed()) {
-                rate.reset();
-                cycleBeganAtRateLimit = false;
-                resetIneffectiveCounts();
-                return;
+        } else if (sample.sequence() >= boundarySequence && roundTripNanos > 0) {
+            OverloadDetector detector = throttled ? throttles : failures;
+            // The later drops of an overload follow a drop, so only the first can be a replacement.
+            firstImpliedCap = detector.isQuiet() || cap.isConfirmedBelow(sample) ? impliedCap : firstImpliedCap;
+            if (detector.recordDrop(addedPauseNanos > 0 || cap.isConfirmedBelow(sample) || rate.isConfirmed())) {
+                overloadStartNanos = nowNanos;
+                beginOverload(sample, detector, addedPauseNanos > 0, roundTripNanos);
+            } else {
+                // A lower rate would not have avoided this pause.
+                rate.record(0, (double) -addedPauseNanos);
+                measureBackground(sample, !throttled);
             }
         }
-        if (cycleBeganAtRateLimit) {
-            double ratePerSlot = meanWeight / roundTripNanos;
-            double unpacedRate = Math.clamp(
-                    cycle.getGoodput(last.startNanos),
-                    last.inFlight * ratePerSlot,
-                    2 * cycle.peakInFlight * ratePerSlot);
-            rate.onOverload(rate.isLimiting() ? rate.getRatePerNano() : unpacedRate, paused);
-            rateLimitedCycle = cycle;
-        }
-        cycleBeganAtRateLimit = true;
     }
 
-    private void undoReductions() {
-        detector.setBackground(ineffectiveDropCount, ineffectiveAttemptCount);
-        resetIneffectiveCounts();
-        rate.reset();
-        if (!cap.isConfirmed()) {
-            cap.reset();
+    /** Failures often occur at any load. No cap explains that of a replacement, and no rate that of an attempt near the goodput. */
+    private void measureBackground(Sample sample, boolean failed) {
+        if (sample.isReplacement() && !overloaded && !rate.exceedsGoodput()) {
+            failures.recordBackground(failed);
         }
     }
 
-    private void resetIneffectiveCounts() {
-        ineffectiveReductionCount = 0;
-        ineffectiveAttemptCount = 0;
-        ineffectiveDropCount = 0;
+    private void beginOverload(Sample dropped, OverloadDetector detector, boolean paused, double roundTripNanos) {
+        overloaded = true;
+        boundarySequence = lastStart.sequence() + 1;
+        cap.beginOverload(firstImpliedCap);
+        if (!rate.isHolding() || rate.getGoodput() > bestGoodput) {
+            bestGoodput = rate.isHolding() ? rate.getGoodput() : 0;
+            ineffectiveAttemptCount = 0;
+        } else if (rate.getGoodput() < INEFFECTIVE_GOODPUT_RATIO * bestGoodput
+                && ineffectiveAttemptCount >= MIN_INEFFECTIVE_ATTEMPT_COUNT) {
+            detector.raiseTolerance();
+            cap.onDrop(0);
+            rate.reset();
+            return;
+        }
+        if (nextOverloadSetsRate) {
+            reduceRate(dropped, paused, roundTripNanos);
+        }
+    }
+
+    private void reduceRate(Sample dropped, boolean paused, double roundTripNanos) {
+        double unpacedRate = Math.max(rate.getGoodput(), dropped.inFlight() * meanWeight / roundTripNanos);
+        rate.beginOverload(rate.isLimiting() ? rate.getRatePerNano() : unpacedRate, paused);
+    }
+
+    private void endOverload(long nowNanos, double roundTripNanos) {
+        double ownCostNanos = Math.max(0, pauseEndNanos - overloadStartNanos) + DROP_COST_ROUND_TRIPS * roundTripNanos;
+        double costNanos = Math.min(ownCostNanos, previousCostNanos);
+        previousCostNanos = ownCostNanos;
+        boolean confirmsCap = cap.endOverload(nowNanos, costNanos);
+        if (confirmsCap || !nextOverloadSetsRate) {
+            rate.reset();
+        }
+        nextOverloadSetsRate = !confirmsCap;
+        rate.endOverload(costNanos);
+        overloaded = false;
+        boundarySequence = lastStart.sequence() + 1;
     }
 }

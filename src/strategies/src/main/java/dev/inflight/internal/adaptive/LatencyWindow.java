@@ -1,68 +1,51 @@
 package dev.inflight.internal.adaptive;
 
 /**
- * The latencies of consecutive attempts, as logarithms, so that a long tail has little weight. Attempts are selected when
- * they start, since selecting them when they end would favour the fast ones.
+ * The mean latency of consecutive attempts. They are selected when they start, since selecting them when they end would favour
+ * the fast ones. An attempt in flight counts with its latency so far.
  */
 final class LatencyWindow {
-    /** The window does not wait for the slowest attempts; they count with their latency so far. */
-    private static final double COMPLETE_FRACTION = 0.9;
+    /** The window waits until the attempts in flight have taken at most this multiple of the time of the others. */
+    private static final double MAX_PENDING_RATIO = 0.287;
+    /** Keeps a few latencies that happen to be alike from passing for a precise measurement. */
+    private static final double PRIOR_VARIANCE = 0.54;
 
-    private final int size;
+    private final Sample first;
     private int startCount;
-    private int endCount;
+    private int pendingCount;
     private int successCount;
     private int peakInFlight;
     private double inFlightSum;
-    private double logLatencySum;
-    private double logLatencySquareSum;
-    private long firstStartNanos;
-    private double pendingStartOffsetSumNanos;
-    private boolean complete;
+    private double latencySum;
+    private double latencySquareSum;
+    private double pendingOffsetSumNanos;
 
-    LatencyWindow(int size) {
-        this.size = size;
+    /** The logarithm of the mean of {@code count} latencies, and the variance of that logarithm. */
+    record Latency(double log, double variance, double count) {
+        double getStandardError(Latency other) {
+            return Math.sqrt(variance + other.variance);
+        }
+
+        /** Averages by count, but gives {@code newer} at least {@code minWeight}. */
+        Latency merge(Latency newer, double minWeight) {
+            double weight = Math.max(minWeight, newer.count / (count + newer.count));
+            return new Latency(
+                    log + weight * (newer.log - log),
+                    (1 - weight) * (1 - weight) * variance + weight * weight * newer.variance,
+                    count + newer.count);
+        }
     }
 
-    boolean isEmpty() {
-        return startCount == 0;
+    LatencyWindow(Sample first) {
+        this.first = first;
     }
 
-    /** Includes the attempt, unless the window is full. */
-    void offer(Sample sample) {
-        if (startCount == size) {
-            return;
-        }
-        if (startCount++ == 0) {
-            firstStartNanos = sample.startNanos;
-        }
-        sample.window = this;
-        inFlightSum += sample.inFlight;
-        peakInFlight = Math.max(peakInFlight, sample.inFlight);
-        pendingStartOffsetSumNanos += (double) (sample.startNanos - firstStartNanos);
+    int getStartCount() {
+        return startCount;
     }
 
-    /** Records the end of an included attempt, and returns whether that completed the window. */
-    boolean recordEnd(Sample sample, boolean succeeded, long nowNanos) {
-        if (complete) {
-            return false;
-        }
-        endCount++;
-        pendingStartOffsetSumNanos -= (double) (sample.startNanos - firstStartNanos);
-        if (succeeded) {
-            addLatency((double) (nowNanos - sample.startNanos), 1);
-        }
-        complete = startCount == size && endCount >= (int) (COMPLETE_FRACTION * size);
-        int pendingCount = size - endCount;
-        if (complete && pendingCount > 0) {
-            addLatency(nowNanos - firstStartNanos - pendingStartOffsetSumNanos / pendingCount, pendingCount);
-        }
-        return complete;
-    }
-
-    /** Returns whether enough attempts succeeded for the latency to be meaningful. */
-    boolean isValid() {
-        return 3 * successCount > size;
+    long getStartNanos() {
+        return first.startNanos();
     }
 
     int getPeakInFlight() {
@@ -73,19 +56,51 @@ final class LatencyWindow {
         return inFlightSum / startCount;
     }
 
-    double getMeanLogLatency() {
-        return logLatencySum / successCount;
+    void onStart(Sample sample) {
+        startCount++;
+        pendingCount++;
+        inFlightSum += sample.inFlight();
+        peakInFlight = Math.max(peakInFlight, sample.inFlight());
+        pendingOffsetSumNanos += (double) (sample.startNanos() - first.startNanos());
     }
 
-    double getVarianceOfMean() {
-        double mean = getMeanLogLatency();
-        return Math.max(0, logLatencySquareSum / successCount - mean * mean) / successCount;
+    /** Ignores a sample of another window. */
+    void onEnd(Sample sample, boolean succeeded, long nowNanos) {
+        if (sample.sequence() < first.sequence() || sample.sequence() >= first.sequence() + startCount) {
+            return;
+        }
+        pendingCount--;
+        pendingOffsetSumNanos -= (double) (sample.startNanos() - first.startNanos());
+        if (succeeded) {
+            double latencyNanos = Math.max(1, nowNanos - sample.startNanos());
+            successCount++;
+            latencySum += latencyNanos;
+            latencySquareSum += latencyNanos * latencyNanos;
+        }
     }
 
-    private void addLatency(double latencyNanos, int count) {
-        double logLatency = Math.log(Math.max(1, latencyNanos));
-        successCount += count;
-        logLatencySum += count * logLatency;
-        logLatencySquareSum += count * logLatency * logLatency;
+    boolean isComplete(long nowNanos, double roundTripNanos) {
+        double pendingNanos = getPendingNanos(nowNanos);
+        return pendingCount == 0
+                || (pendingNanos > roundTripNanos && pendingCount * pendingNanos <= MAX_PENDING_RATIO * latencySum);
+    }
+
+    /** Returns whether enough attempts were accepted for the latency to be meaningful. */
+    boolean isValid() {
+        return 4 * (successCount + pendingCount) > startCount;
+    }
+
+    Latency measure(long nowNanos) {
+        double count = successCount + pendingCount;
+        double pendingNanos = getPendingNanos(nowNanos);
+        double mean = (latencySum + pendingCount * pendingNanos) / count;
+        double meanSquare = (latencySquareSum + pendingCount * pendingNanos * pendingNanos) / count;
+        double relativeVariance =
+                Math.max(0, meanSquare / (mean * mean) - 1) + PRIOR_VARIANCE / Math.max(1, successCount);
+        return new Latency(Math.log(mean), relativeVariance / count, count);
+    }
+
+    private double getPendingNanos(long nowNanos) {
+        return Math.max(1, nowNanos - first.startNanos() - pendingOffsetSumNanos / Math.max(1, pendingCount));
     }
 }

@@ -1,19 +1,18 @@
 package dev.inflight.internal.limit;
 
 import dev.inflight.internal.adaptive.AdaptiveLimitAlgorithm;
-import dev.inflight.internal.adaptive.LimitAlgorithm;
 import dev.inflight.internal.concurrent.Clock;
 import dev.inflight.internal.quota.RateWindow;
 
-/** Applies a {@link LimitAlgorithm}'s concurrency and spacing to the grants of one limit. The limiter's lock guards it. */
+/** Applies an {@link AdaptiveLimitAlgorithm}'s concurrency and spacing to the grants of one limit. The limiter's lock guards it. */
 final class AdaptivePacer {
-    private final LimitAlgorithm algorithm = new AdaptiveLimitAlgorithm();
+    private final AdaptiveLimitAlgorithm algorithm = new AdaptiveLimitAlgorithm();
 
     // The spacing counts from the latest grant.
     private long lastGrantNanos = -Clock.MAX_DURATION_NANOS;
     private long lastGrantWeight;
 
-    LimitAlgorithm getAlgorithm() {
+    AdaptiveLimitAlgorithm getAlgorithm() {
         return algorithm;
     }
 

@@ -332,12 +332,16 @@ public final class Limiter {
                         result.scope() != null && !result.scope().getQuotas().isEmpty();
             }
             if (pacer != null && sample != null) {
-                // The controller slows an outage, which the algorithm would take for a lower capacity.
-                boolean inOutage = status == AttemptStatus.FAILED && controller.isOutage();
+                // With retries the controller slows an outage, which the algorithm would take for a lower capacity or a
+                // cancellation.
+                boolean inOutage = status == AttemptStatus.FAILED
+                        && controller.isOutage()
+                        && result.policy().getAttempts() > 1;
                 pacer.getAlgorithm()
                         .onEnd(
                                 sample,
-                                inOutage ? AttemptStatus.IGNORED : status,
+                                inOutage ? AttemptStatus.UNUSED : status,
+                                result.history().failureCount() > 0,
                                 clock.getNanos(),
                                 controller.getPauseEndNanos());
             }
