@@ -219,10 +219,6 @@ public enum Contender {
         return declaration.strategy == null;
     }
 
-    public boolean isReactive() {
-        return declaration.reactive;
-    }
-
     /** Whether it is another contender with one detail changed, so that an overview can leave it out. */
     public boolean isVariant() {
         return declaration.variantOf != null;

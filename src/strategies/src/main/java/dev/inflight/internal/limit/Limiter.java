@@ -545,7 +545,8 @@ public final class Limiter {
 
     private void blockOnProvider(long delayNanos) {
         block(delayNanos);
-        if (delayNanos > MIN_HOLD_NANOS && delayNanos != PermitGrant.UNTIL_RELEASE) {
+        // The response to an attempt in flight may bring a refund or a new quota.
+        if (delayNanos > MIN_HOLD_NANOS && delayNanos != PermitGrant.UNTIL_RELEASE && controller.getInFlight() == 0) {
             long nowNanos = clock.getNanos();
             providerHold = new Hold("a rate, budget or quota is used up", clock, nowNanos, nowNanos + delayNanos, null);
         }
