@@ -71,7 +71,7 @@ public final class AdaptiveLimitAlgorithm {
         boolean failed = status == AttemptStatus.FAILED || status == AttemptStatus.TIMED_OUT;
         boolean causedByInput = (failed || status == AttemptStatus.SUCCEEDED) && attributeToInput(failed, isRetry);
         if (status == AttemptStatus.SUCCEEDED) {
-            recordLatency(Math.max(1, nowNanos - sample.startNanos()), sample.inFlight());
+            recordLatency((double) Math.max(1, nowNanos - sample.startNanos()), sample.inFlight());
             drops.onSuccess(sample, nowNanos, roundTripNanos);
         } else if (status == AttemptStatus.THROTTLED || (failed && !causedByInput)) {
             drops.onDrop(sample, !failed, nowNanos, pauseEndNanos, roundTripNanos);
