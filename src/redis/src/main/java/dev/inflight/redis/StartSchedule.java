@@ -104,7 +104,8 @@ final class StartSchedule {
             return false;
         }
         long dueNanos = starts.getDueNanos(1);
-        boolean refunded = starts.refundExpired(nowNanos) | weights.refundExpired(nowNanos);
+        boolean refundedWeight = weights.refundExpired(nowNanos);
+        boolean refunded = starts.refundExpired(nowNanos) || refundedWeight;
         if (refunded && hasWaiters) {
             recordDelay(nowNanos - dueNanos, nowNanos);
         }
