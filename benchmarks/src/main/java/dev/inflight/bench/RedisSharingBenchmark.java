@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
+import java.util.stream.IntStream;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;
@@ -44,7 +44,7 @@ import org.openjdk.jmh.annotations.Warmup;
 @OutputTimeUnit(TimeUnit.MILLISECONDS)
 @Fork(3)
 @Warmup(iterations = 1, time = 3)
-@Measurement(iterations = 1, time = 3)
+@Measurement(iterations = 1, time = 2)
 @SuppressWarnings("NullAway.Init") // JMH's fixtures set the fields.
 public class RedisSharingBenchmark {
     private static final SecondaryMetric MEAN_USE =
@@ -108,13 +108,12 @@ public class RedisSharingBenchmark {
                 .withParameterFormat(
                         "addedLatencyMillis", millis -> millis.equals("0") ? "loopback" : millis + " ms round trip")
                 .withMetrics(MEAN_USE, PEAK_USE, SCRIPT_CALLS)
-                .withSetupSeconds(2)
+                .withSetupSeconds(3)
                 .withRows(Preset.SMOKE, over("clients", 1).and("bindingLimit", "200/s", "inFlight"))
                 .withRows(
                         Preset.FULL,
-                        over("bindingLimit", "200/s", "inFlight")
-                                .and("clients", 16)
-                                .and("addedLatencyMillis", "50"),
+                        over("bindingLimit", "200/s").and("clients", 16).and("addedLatencyMillis", "50"),
+                        over("bindingLimit", "inFlight").and("clients", 4).and("addedLatencyMillis", "50"),
                         over("bindingLimit", "1000/s").and("clients", 1).and("addedLatencyMillis", "0"),
                         over("bindingLimit", "5000/s").and("clients", 4).and("addedLatencyMillis", "20"));
     }
@@ -126,8 +125,12 @@ public class RedisSharingBenchmark {
         proxy = new LoopbackProxy(server.getPort(), latency);
         String uri = latency.isZero() ? server.getUri() : proxy.getUri();
         RedisContender selected = RedisContender.findById(contender).orElseThrow();
-        connections =
-                Stream.generate(() -> selected.connect(uri)).limit(clients).toList();
+        connections = IntStream.range(0, clients)
+                .mapToObj(_ -> CompletableFuture.supplyAsync(() -> selected.connect(uri), Thread::startVirtualThread))
+                .toList()
+                .stream()
+                .map(CompletableFuture::join)
+                .toList();
         for (RedisLimiterClient client : connections) {
             // A quarter of a second's worth of callers covers a call and several round trips.
             jobs.add(

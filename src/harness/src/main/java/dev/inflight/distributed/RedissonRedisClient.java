@@ -21,8 +21,7 @@ final class RedissonRedisClient implements RedisLimiterClient {
 
     RedissonRedisClient(String uri) {
         Config config = new Config();
-        // By default each client would open 24 connections before its first call.
-        config.useSingleServer().setAddress(uri).setConnectionMinimumIdleSize(4);
+        config.useSingleServer().setAddress(uri);
         client = Redisson.create(config);
     }
 

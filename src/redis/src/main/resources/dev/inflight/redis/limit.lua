@@ -17,6 +17,7 @@ local MAX_PACING_WAIT, MAX_LOG_WAIT = 10000000, 1000000 -- A later start is not 
 local TURN_ROUND_TRIPS = 60 -- A slot is idle for two round trips when it changes clients.
 local REPORT_TIMEOUT = 2500000 -- A busy client reports at least once a second.
 local SERVER_CHECK_INTERVAL = 100000
+local MAX_FAILOVER_DURATION = 60000000 -- Clients may use a replaced master for this long after its last replicated write.
 local MAX_QUOTA_COUNT, MAX_QUOTA_RETENTION = 32, 25 * 3600000000
 local UNLIMITED, NEVER = 2 ^ 31 - 1, math.huge
 local COUNT, WEIGHT = 1, 2
@@ -137,14 +138,12 @@ state.now, state.clockOffset = now, now - wallTime
 
 local record = clients[clientId]
 local isRepeated = record and sequence <= record.sequence
-local hasLiveClients = false
 for id, other in pairs(clients) do
   if other.seenAt + other.lease <= now then
     clients[id] = nil
   elseif other.seenAt + REPORT_TIMEOUT <= now then
     other.demand, other.refusedAt = 0, nil
   end
-  hasLiveClients = hasLiveClients or clients[id] ~= nil
 end
 
 -- The state may lack what happened between lossStart and lossEnd.
@@ -164,7 +163,7 @@ if type(info) == 'string' then
   local runId, uptime = info:match('run_id:(%x+)'), (info:match('uptime_in_seconds:(%d+)') or NEVER) * 1000000
   if state.runId and state.runId ~= runId then
     recordLoss(previousTime)
-    extendRecovery((hasLiveClients or uptime < lease) and now + min(lease, REPORT_TIMEOUT) or 0)
+    extendRecovery((now - previousTime < MAX_FAILOVER_DURATION or uptime < lease) and now + min(lease, REPORT_TIMEOUT) or 0)
   end
   state.runId = runId
   mayEvict = info:find('maxmemory:[1-9]') and not info:find('maxmemory_policy:noeviction')

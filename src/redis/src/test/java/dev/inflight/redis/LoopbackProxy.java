@@ -2,6 +2,7 @@ package dev.inflight.redis;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -65,7 +66,14 @@ final class LoopbackProxy implements AutoCloseable {
     private void acceptConnections() throws IOException {
         while (!listener.isClosed()) {
             Socket client = listener.accept();
-            Socket server = new Socket(listener.getInetAddress(), targetPort);
+            Socket server;
+            try {
+                server = new Socket(listener.getInetAddress(), targetPort);
+            } catch (ConnectException _) {
+                // The server is restarting.
+                client.close();
+                continue;
+            }
             for (Socket socket : Set.of(client, server)) {
                 socket.setTcpNoDelay(true);
                 sockets.add(socket);
