@@ -93,11 +93,11 @@ class RedisFaultIT extends RedisFixture {
 
     @Test
     void aRestartWithoutPersistenceDoesNotGrantHeldPermitsAgain() throws Exception {
-        holdPermits(createShortLeaseLimit(2), 2);
-        CompletableFuture<?> job = startJob(createShortLeaseLimit(2), 1, 4, 0);
+        holdPermits(createInFlightLimit(2, connectStore()), 2);
+        CompletableFuture<?> job = startJob(createInFlightLimit(2, connectStore()), 1, 4, 0);
         assertStartCountStays(2);
         server.restart();
-        waitForExpiry(SHORT_LEASE.multipliedBy(2));
+        waitForExpiry(LEASE.multipliedBy(2));
         assertStartCountStays(2);
         heldCallsEnd.complete(null);
         job.join();

@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Timeout;
 /** A new Redis server and API server for each test. Each store stands for one process, with its own connections. */
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 abstract class RedisFixture {
-    static final Duration SHORT_LEASE = Duration.ofSeconds(1);
+    static final Duration SHORT_LEASE = Duration.ofSeconds(2);
     /** Longer than any stall of a loaded machine. Waiters report five times in it. */
     static final Duration LEASE = Duration.ofSeconds(3);
 
