@@ -20,7 +20,7 @@ public record Scenario(ServerConfig rules, List<Input> inputs, int attemptCount,
     /** Enough that no input with random errors runs out of them. */
     private static final int ATTEMPTS = 10;
 
-    /** @param errorCount how often the server fails it with a retryable error before it succeeds */
+    /** One input, which the server fails {@code errorCount} times with a retryable error before it succeeds. */
     public record Input(Kind kind, long unloadedNanos, long weight, int errorCount) {}
 
     /** How the server answers an input. */
