@@ -22,8 +22,6 @@ import java.util.stream.Stream;
  * a call when it arrives, and a rejection takes a tenth of the call's time to come back.
  */
 final class Server implements Operation {
-    private static final Exception STATUS_404 = new FileNotFoundException("404");
-    private static final Exception STATUS_500 = new IOException("500");
     private static final int REJECTION_LATENCY_DIVISOR = 10;
     private static final int COMPETITOR_INDEX = -1;
 
@@ -105,7 +103,7 @@ final class Server implements Operation {
         OverloadPolicy policy = rules.capacity().overloadPolicy();
         boolean full = backend.isFull() && call.input().kind() != Kind.CACHED;
         if (full && (policy == OverloadPolicy.THROTTLED || policy == OverloadPolicy.FAILED)) {
-            reject(call, policy == OverloadPolicy.FAILED ? STATUS_500 : createThrottle(1));
+            reject(call, policy == OverloadPolicy.FAILED ? new IOException("500") : createThrottle(1));
             return;
         }
         long waitNanos = quotaState.tryConsume(call.input().weight(), call.arrivalNanos());
@@ -156,7 +154,7 @@ final class Server implements Operation {
             answered.set(call.index(), !fails);
         }
         if (fails || call.input().kind() == Kind.ALWAYS_404) {
-            call.result().completeExceptionally(fails ? STATUS_500 : STATUS_404);
+            call.result().completeExceptionally(fails ? new IOException("500") : new FileNotFoundException("404"));
         } else {
             call.result().complete(call.index());
         }
@@ -181,7 +179,7 @@ final class Server implements Operation {
             if (this == backends.getFirst()
                     && disturbances.backends().failureRatio() > 0
                     && random.nextDouble() < disturbances.backends().failureRatio()) {
-                failEarly(call, STATUS_500);
+                failEarly(call, new IOException("500"));
                 return;
             }
             queue.add(call);
@@ -194,7 +192,7 @@ final class Server implements Operation {
             if (!queue.isEmpty() && capacity.queueTimeoutNanos() != Long.MAX_VALUE) {
                 clock.schedule(capacity.queueTimeoutNanos(), () -> {
                     if (call.equals(queue.peek())) {
-                        reject(queue.remove(), STATUS_500);
+                        reject(queue.remove(), new IOException("500"));
                     }
                 });
             }
