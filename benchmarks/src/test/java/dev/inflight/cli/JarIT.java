@@ -180,9 +180,11 @@ class JarIT {
                     .hasSize(2)
                     .allMatch(row -> row.primary().forkMeans().size() == 2);
         }
+        // Only ab sees the jars.
+        assertThat(ab.out()).contains("identical contents");
         assertThat(runJar("compare results/ab/base.json results/ab/new.json --threshold 1e300 --format json")
                         .out())
-                .isEqualTo(ab.out());
+                .isEqualTo(ab.out().replaceFirst("\\[ \"the two jars .*\" ]", "[ ]"));
     }
 
     @Test

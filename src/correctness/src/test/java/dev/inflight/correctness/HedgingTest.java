@@ -39,6 +39,22 @@ class HedgingTest {
     private final RuntimeException failure = new IllegalStateException("expected failure");
 
     @Test
+    void aHedgeThatSucceedsWhileTheJobIsCancelledIsNotAlsoCutOff() {
+        CompletableFuture<Integer> first = new CompletableFuture<>();
+        CompletableFuture<Integer> second = new NonCancellableFuture<>();
+        var stages = List.of(first, second).iterator();
+        var job = hedged.map(createInputs(1), _ -> stages.next());
+        clock.fireNext();
+        var _ = first.whenComplete((_, _) -> second.complete(0));
+
+        job.cancel(true);
+
+        assertThat(job.ledger().join().finished().size()
+                        + job.ledger().join().cutOff().size())
+                .isOne();
+    }
+
+    @Test
     void theSecondAttemptStartsAtTheHedgeAgeAndItsSuccessCancelsTheFirst() {
         CompletableFuture<List<Integer>> result = hedged.map(createInputs(1), operation);
         CompletableFuture<Integer> first = triggerHedge();

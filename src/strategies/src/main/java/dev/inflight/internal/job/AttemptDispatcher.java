@@ -44,6 +44,8 @@ final class AttemptDispatcher implements PermitQueue.Host {
         boolean isAwaited();
     }
 
+    /** After so many starts on the thread that completed a stage, other users of the shared limit may need that thread. */
+    private static final int MAX_STARTS_ON_COMPLETING_THREAD = 64;
     /** Bounds the memory of an outage. Beyond it, fresh inputs no longer probe. */
     private static final int MAX_RETRYING_COUNT = 100_000;
     /** How long unread results must have kept a job from starting anything before it fails. */
@@ -116,12 +118,16 @@ final class AttemptDispatcher implements PermitQueue.Host {
 
     // Starting.
 
-    /** Starts up to {@code maxStartCount} attempts, and returns whether it stopped at that number. */
-    boolean dispatch(long maxStartCount) {
+    /** Starts what may start. Returns true if it has stopped early, because the job must leave this thread to others. */
+    boolean dispatch(boolean onDedicatedThread) {
         deadlines.processExpired();
-        for (long countBefore = startCount; host.isRunning() && !host.hasPendingEvents(); ) {
-            if (startCount - countBefore >= maxStartCount) {
-                return true;
+        long lastCheckedCount = startCount;
+        while (host.isRunning() && !host.hasPendingEvents()) {
+            if (!onDedicatedThread && startCount - lastCheckedCount >= MAX_STARTS_ON_COMPLETING_THREAD) {
+                lastCheckedCount = startCount;
+                if (permits.hasOtherUsers()) {
+                    return true;
+                }
             }
             if (!permits.processAnswer() && !(permits.hasFreeSlot() && admitNext())) {
                 break;
@@ -315,7 +321,9 @@ final class AttemptDispatcher implements PermitQueue.Host {
     void recordSuccess(Attempt attempt) {
         attempts.closeAttempt(attempt);
         Attempt loser = unlinkHedge(attempt);
-        if (loser != null && loser.isOpen()) {
+        if (loser != null && !loser.isOpen()) {
+            attempts.undoCutOff(loser);
+        } else if (loser != null) {
             attempts.closeAttempt(loser);
             deadlines.onHedgeLost(loser);
             if (options.cancelsLosers) {

@@ -147,6 +147,11 @@ final class AttemptTracker<R extends @Nullable Object> {
         closeAttempt(attempt);
     }
 
+    /** Notes that a hedge has succeeded after the close had cut off the other attempt at its input. */
+    void undoCutOff(Attempt attempt) {
+        cutOffInputs.remove(attempt.getIndex());
+    }
+
     void releaseSlot(Attempt attempt) {
         inFlightCount--;
         remove(attempt);

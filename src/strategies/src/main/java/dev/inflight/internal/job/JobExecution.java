@@ -53,9 +53,6 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings({"NullAway.Init", "ReferenceEquality"})
 public final class JobExecution<R extends @Nullable Object, V extends @Nullable Object>
         implements AttemptDispatcher.Host, Attempt.Listener, AttemptTracker.FailureHandler {
-    /** A job on a shared limit leaves the thread that completed a stage after so many starts, as other jobs may need it. */
-    private static final int MAX_STARTS_ON_COMPLETING_THREAD = 64;
-
     private static final VarHandle STATUS = VarHandles.findField(MethodHandles.lookup(), "status", JobStatus.class);
 
     private final JobOptions options;
@@ -351,10 +348,8 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
                 if (dispatcher == null) {
                     startWithoutDispatcher();
                 }
-                boolean bounded = options.limiter != null && !onDedicatedThread;
                 // The first throttle creates one.
-                if (dispatcher != null
-                        && dispatcher.dispatch(bounded ? MAX_STARTS_ON_COMPLETING_THREAD : Long.MAX_VALUE)) {
+                if (dispatcher != null && dispatcher.dispatch(onDedicatedThread)) {
                     return true;
                 }
                 if (attempts.getAwaitedCount() > 0 && isRunning()) {

@@ -83,6 +83,11 @@ final class PermitQueue {
         return tickets.isEmpty();
     }
 
+    /** Returns whether anything but this job holds or awaits a permit of its shared limit. */
+    boolean hasOtherUsers() {
+        return options.limiter != null && options.limiter.getUserCount() > attempts.getInFlightCount() + jobTicketCount;
+    }
+
     boolean hasFreeSlot() {
         return (long) attempts.getInFlightCount() + jobTicketCount + unansweredKeyTickets.size() < options.limit;
     }

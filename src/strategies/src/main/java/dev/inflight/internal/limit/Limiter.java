@@ -131,6 +131,11 @@ public final class Limiter {
         return failure == null || failure.endNanos() <= clock.getNanos() ? null : failure.lastError();
     }
 
+    /** Returns how many permits are held or awaited. */
+    public synchronized int getUserCount() {
+        return controller.getInFlight() + waiters.size();
+    }
+
     public synchronized boolean isInOutage() {
         return controller.isOutage();
     }
