@@ -23,6 +23,9 @@
   <properties>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- Failsafe does not read skipTests, and the install command must not run the slow tests. -->
+    <skipTests>false</skipTests>
+    <skipITs>${skipTests}</skipITs>
     <jmh.version>1.37</jmh.version>
     <statistics-distribution.version>1.3</statistics-distribution.version>
     <statistics-descriptive.version>1.2</statistics-descriptive.version>
