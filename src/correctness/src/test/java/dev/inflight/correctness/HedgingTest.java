@@ -41,11 +41,15 @@ class HedgingTest {
     @Test
     void aHedgeThatSucceedsWhileTheJobIsCancelledIsNotAlsoCutOff() {
         CompletableFuture<Integer> first = new CompletableFuture<>();
-        CompletableFuture<Integer> second = new NonCancellableFuture<>();
+        CompletableFuture<Integer> second = new CompletableFuture<>() {
+            @Override
+            public boolean cancel(boolean mayInterruptIfRunning) {
+                return !complete(0);
+            }
+        };
         var stages = List.of(first, second).iterator();
         var job = hedged.map(createInputs(1), _ -> stages.next());
         clock.fireNext();
-        var _ = first.whenComplete((_, _) -> second.complete(0));
 
         job.cancel(true);
 

@@ -92,9 +92,10 @@ class RedisDeploymentIT extends RedisFixture {
         var sentinel = client.connectSentinel(RedisURI.create(uri)).sync();
         waitUntil(() ->
                 sentinel.replicas("main").stream().anyMatch(replica -> "ok".equals(replica.get("master-link-status"))));
+        RedisAdmin master = closeAfterTest(new RedisAdmin(server));
         // A replica's link is up before its stream starts, and a newcomer cannot know of a state that was never
         // replicated.
-        waitUntil(() -> admin.getCommands().info("replication").matches("(?s).*state=online,offset=[1-9].*"));
+        waitUntil(() -> master.getCommands().info("replication").matches("(?s).*state=online,offset=[1-9].*"));
         sentinel.failover("main");
         waitUntil(() -> ((InetSocketAddress) sentinel.getMasterAddrByName("main")).getPort() != server.getPort());
         startJob(builder.withStore(connectStore(uri), NAME).build(), 1, 50, 0).join();
