@@ -28,6 +28,8 @@ import java.util.stream.Stream;
 final class GeneratedQuotaJob {
     private static final long SECOND_NANOS = 1_000_000_000;
     private static final long MEAN_TOKENS = 1000;
+    /** Headers round to seconds, so a run repeats only from a fixed time. */
+    private static final Instant EPOCH = Instant.parse("2020-01-01T00:00:00Z");
 
     record Score(double timeOverBest, int callCount, int throttledCount) {}
 
@@ -67,8 +69,8 @@ final class GeneratedQuotaJob {
         calls = Stream.generate(this::createCall)
                 .limit((long) (callsPerPeriod * random.nextDouble(5, 10)))
                 .toList();
-        server = new QuotaServer(
-                format, createQuotas(format), Instant.now().plusMillis(random.nextLong(-3_600_000, 3_600_000)));
+        server =
+                new QuotaServer(format, createQuotas(format), EPOCH.plusMillis(random.nextLong(-3_600_000, 3_600_000)));
     }
 
     /** Runs the job with no number configured and no weights. */

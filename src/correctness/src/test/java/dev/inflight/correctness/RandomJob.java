@@ -444,8 +444,8 @@ final class RandomJob {
     private void checkResult(Ledger<Integer, ?> ledger) {
         boolean ranToCompletion = ledger.stoppedBy().isEmpty();
         // A limit that has served nothing for the outage timeout fails all its waiters.
-        boolean limitGaveUp =
-                simulation.hasAlwaysThrottledJob && ledger.stoppedBy().orElse(null) instanceof ThrottledException;
+        boolean limitGaveUp = (simulation.hasAlwaysThrottledJob || options.contains("maxRetryAfter"))
+                && ledger.stoppedBy().orElse(null) instanceof ThrottledException;
         boolean mayStopEarly = limitGaveUp
                 || terminationTriggered
                 || sawFailure

@@ -15,7 +15,7 @@ public final class GeneratedServerComparison {
     /** The adaptive limit and the peers were tuned on seeds under 2,000. */
     private static final long FIRST_SEED = 10_000;
 
-    private static final int SERVER_COUNT = 200;
+    private static final int SERVER_COUNT = 500;
     private static final List<String> LIMITER_IDS =
             List.of("adaptive", "plainAimd", "aimdTuned", "vegasTuned", "gradient2Tuned", "fixedTuned");
 
