@@ -32,7 +32,7 @@ import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.Warmup;
 
 /**
- * What does a contender cost per operation when nothing waits? Expect the pool to cost little more than the lower bound
+ * What does a contender cost per operation when nothing waits? Expect the pool to cost about twice the lower bound
  * ({@code -p contender=floor}), which is a minimal {@code whenComplete} loop. Every score includes the harness, whose own
  * cost is the {@code baseline} row. Forks differ by 10% or more on a shared machine, so there are 8. The rows that use two
  * threads compete with the compiler for two cores, and need the whole warm-up.
