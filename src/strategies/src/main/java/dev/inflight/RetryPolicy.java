@@ -74,7 +74,7 @@ public final class RetryPolicy {
     }
 
     /**
-     * Sets which failures are retried, in place of those that are {@linkplain Classification#retryable retryable}. One that
+     * Sets which failures are retried, instead of those that are {@linkplain Classification#retryable retryable}. One that
      * {@link Operations#withClassifier} has called permanent never is.
      *
      * @throws NullPointerException if the filter is null

@@ -73,7 +73,7 @@ final class DropController {
     void onStart(Sample sample, double roundTripNanos) {
         double gapNanos = sample.sequence() == 0 ? 0 : (double) (sample.startNanos() - lastStart.startNanos());
         if (sample.inFlight() == 1) {
-            // Time in which nobody wanted to call says nothing of the server's rate.
+            // Time without demand says nothing of the server's rate.
             double heldNanos =
                     Math.max(0, pauseEndNanos - lastStart.startNanos()) + lastStart.weight() / getRatePerNano();
             gapNanos = Math.min(gapNanos, heldNanos + IDLE_ROUND_TRIPS * roundTripNanos);
