@@ -242,8 +242,9 @@ public final class Limiter {
     public ProviderStatus getStatus() {
         ProviderStatus status = provider.getStatus();
         synchronized (this) {
+            // A permit reaches the provider after the controller, and is not free until then.
             return new ProviderStatus(
-                    controller.getInFlight(),
+                    Math.max(controller.getInFlight(), remote ? 0 : status.inFlight()),
                     Math.min(status.concurrencyLimit(), getLearnedConcurrency()),
                     Math.min(status.learnedRatePerSecond(), getLearnedRatePerSecond()),
                     Math.max(status.pauseNanos(), getPauseNanos()));
