@@ -7,6 +7,7 @@ import dev.inflight.contender.Settings;
 import dev.inflight.suite.BenchmarkDescriptor;
 import dev.inflight.suite.Preset;
 import dev.inflight.workload.Delays;
+import dev.inflight.workload.Ids;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -68,7 +69,7 @@ public class BlockingCostBenchmark extends CostJob {
                         "contender",
                         Stream.concat(Stream.of("toGatherer", "blockingMap"), BlockingBenchmark.PEER_IDS.stream())
                                 .toList())
-                .withLabels(BlockingContender::getLabel)
+                .withLabels(id -> Ids.getLabel(BlockingContender.class, id))
                 .withRecommended("toGatherer", "blockingMap")
                 .withReference("mapConcurrent")
                 .withRows(Preset.SMOKE, over("operations", 1000).and("contender", "toGatherer", "blockingMap"))

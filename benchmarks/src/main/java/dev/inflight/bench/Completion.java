@@ -2,10 +2,11 @@ package dev.inflight.bench;
 
 import dev.inflight.contender.Contender;
 import dev.inflight.contender.Trait;
+import dev.inflight.workload.Identified;
 import java.util.Optional;
 
 /** Which thread completes the stages of a job without delays, and when. */
-enum Completion {
+enum Completion implements Identified {
     COMPLETE("already complete"),
     LATER("completed later by the same thread"),
     TIMER("completed by the timer thread");
@@ -19,7 +20,8 @@ enum Completion {
         this.label = label;
     }
 
-    String getLabel() {
+    @Override
+    public String getLabel() {
         return label;
     }
 

@@ -3,11 +3,13 @@ package dev.inflight.bench;
 import static dev.inflight.suite.Sweep.over;
 
 import dev.inflight.contender.BlockingContender;
+import dev.inflight.contender.InOrder;
 import dev.inflight.contender.Runner;
 import dev.inflight.contender.Settings;
 import dev.inflight.suite.BenchmarkDescriptor;
 import dev.inflight.suite.Preset;
 import dev.inflight.workload.BlockingCall;
+import dev.inflight.workload.Ids;
 import dev.inflight.workload.Operation;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -39,11 +41,11 @@ public class GathererBenchmark extends ContenderJob {
     public static BenchmarkDescriptor describe() {
         return createDescriptor(GathererBenchmark.class, "Blocking calls in a stream")
                 .withDescription("Each call blocks its thread for its whole delay. toGatherer has a buffer of "
-                        + BlockingContender.BUFFER_SIZE_PER_SLOT + " times the limit, the buffer of mapConcurrent is"
+                        + InOrder.BUFFER_SIZE_PER_SLOT + " times the limit, the buffer of mapConcurrent is"
                         + " its limit, and map keeps all results.")
                 .withSectionIndex(4)
                 .withValues("contender", List.of("toGatherer", "blockingMap", "mapConcurrent"))
-                .withLabels(BlockingContender::getLabel)
+                .withLabels(id -> Ids.getLabel(BlockingContender.class, id))
                 .withRecommended("toGatherer")
                 .withReference("blockingMap")
                 .withRows(Preset.SMOKE, over("operations", 100).and("contender", "toGatherer"))

@@ -4,11 +4,11 @@ import static dev.inflight.suite.Sweep.over;
 
 import dev.inflight.Strategy;
 import dev.inflight.contender.Contender;
-import dev.inflight.contender.Ids;
 import dev.inflight.suite.BenchmarkDescriptor;
 import dev.inflight.suite.ParameterValidator;
 import dev.inflight.suite.Preset;
 import dev.inflight.suite.SecondaryMetric;
+import dev.inflight.workload.Ids;
 import dev.inflight.workload.LoopbackServer;
 import dev.inflight.workload.Operation;
 import java.io.IOException;

@@ -5,6 +5,7 @@ import dev.inflight.simulation.Timeline;
 import dev.inflight.suite.BenchmarkCase;
 import dev.inflight.workload.Delays;
 import dev.inflight.workload.Distribution;
+import dev.inflight.workload.Ids;
 import dev.inflight.workload.Latency;
 
 /** Estimates the duration of a {@link TimedJob} by simulating its first calls. */
@@ -16,10 +17,8 @@ final class JobDuration {
     /** A contender outside the registry counts as a pool. */
     static double estimateSeconds(BenchmarkCase row) {
         // A latency file is scaled to about the same mean as lognormal, and may take long to read.
-        String distribution = row.getParam("distribution");
-        Latency latency = (Distribution.getIds().contains(distribution)
-                        ? Distribution.of(distribution)
-                        : Distribution.LOGNORMAL)
+        Latency latency = Ids.find(Distribution.class, row.getParam("distribution"))
+                .orElse(Distribution.LOGNORMAL)
                 .getLatency();
         Contender schedule = row.findContender().orElse(Contender.POOL).getSchedule();
         int limit = row.getIntParam("limit");

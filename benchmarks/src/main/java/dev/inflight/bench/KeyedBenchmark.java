@@ -2,7 +2,6 @@ package dev.inflight.bench;
 
 import static dev.inflight.suite.Sweep.over;
 
-import dev.inflight.contender.Ids;
 import dev.inflight.contender.KeyedContender;
 import dev.inflight.contender.KeyedSettings;
 import dev.inflight.contender.Runner;
@@ -17,6 +16,7 @@ import dev.inflight.suite.Preset;
 import dev.inflight.suite.SecondaryMetric;
 import dev.inflight.suite.Sweep;
 import dev.inflight.workload.Delays;
+import dev.inflight.workload.Ids;
 import dev.inflight.workload.KeyPattern;
 import dev.inflight.workload.KeyedInputs;
 import dev.inflight.workload.KeyedOperation;
@@ -57,14 +57,14 @@ public class KeyedBenchmark extends ContenderJob {
 
     @Override
     Delays drawDelays() {
-        keyedInputs = Ids.find(KeyPattern.class, keys).orElseThrow().draw(latency, operations, Delays.SEED);
+        keyedInputs = Ids.get(KeyPattern.class, keys).draw(latency, operations, Delays.SEED);
         ideal = KeyedIdeal.of(keyedInputs, limit, perKey);
         return keyedInputs.delays();
     }
 
     @Override
     Runner createRunner(Settings settings) {
-        return KeyedContender.find(contender).orElseThrow().open(new KeyedSettings(limit, perKey, keyedInputs::getKey));
+        return Ids.get(KeyedContender.class, contender).open(new KeyedSettings(limit, perKey, keyedInputs::getKey));
     }
 
     @Override
@@ -96,12 +96,11 @@ public class KeyedBenchmark extends ContenderJob {
 
     /** Detects a hang on the simulated clock, where it is deterministic and needs no timeout. */
     private static Optional<String> findSkipReason(BenchmarkCase row) {
-        KeyedContender contender = KeyedContender.find(row.getContenderId()).orElseThrow();
+        KeyedContender contender = Ids.get(KeyedContender.class, row.getContenderId());
         if (contender.needsThreads()) {
             return Optional.empty();
         }
-        KeyedInputs inputs = Ids.find(KeyPattern.class, row.getParam("keys"))
-                .orElseThrow()
+        KeyedInputs inputs = Ids.get(KeyPattern.class, row.getParam("keys"))
                 .draw(
                         Latencies.resolve(row.getParam("distribution")),
                         Math.min(row.getIntParam("operations"), MAX_SIMULATED_CALLS),
@@ -120,13 +119,11 @@ public class KeyedBenchmark extends ContenderJob {
                         + " limit. The ideal is a scheduler with perKey's rule and no overhead. The mean time to a"
                         + " result runs from the start of the job to the end of a call.")
                 .withSectionIndex(5)
-                .withValues("contender", Ids.listAll(KeyedContender.class))
+                .withContenders(KeyedContender.class)
                 .withValues("keys", Ids.listAll(KeyPattern.class))
                 .withValidator("perKey", ParameterValidator.countUpTo(Integer.MAX_VALUE))
                 .withParameterFormat("perKey", count -> count + " per key")
                 .withParameterFormat("keys", KeyedBenchmark::formatKeyPattern)
-                .withLabels(id ->
-                        KeyedContender.find(id).map(KeyedContender::getLabel).orElse(id))
                 .withRecommended(KeyedContender.PER_KEY.getId())
                 .withSetupSeconds(0.2)
                 .withMetrics(TIME_OVER_IDEAL, MEAN_TIME_TO_RESULT, MEAN_TIME_OVER_IDEAL)

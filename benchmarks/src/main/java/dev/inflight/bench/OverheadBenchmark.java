@@ -4,7 +4,6 @@ import static dev.inflight.suite.Sweep.over;
 
 import dev.inflight.contender.ApiVariant;
 import dev.inflight.contender.Contender;
-import dev.inflight.contender.Ids;
 import dev.inflight.contender.Settings;
 import dev.inflight.contender.Trait;
 import dev.inflight.suite.BenchmarkCase;
@@ -15,6 +14,7 @@ import dev.inflight.suite.Sweep;
 import dev.inflight.workload.Delays;
 import dev.inflight.workload.Distribution;
 import dev.inflight.workload.FakeOperation;
+import dev.inflight.workload.Ids;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -81,12 +81,12 @@ public class OverheadBenchmark extends CostJob {
 
     @Setup(Level.Trial)
     public void setUpTrial() {
-        completionMode = Ids.find(Completion.class, completion).orElseThrow();
+        completionMode = Ids.get(Completion.class, completion);
         // Nothing waits for these delays. They are the estimates that longest first has to sort.
         Delays delays = Delays.draw(Distribution.LOGNORMAL.getLatency(), operations, Delays.SEED);
         inputs = delays.getInputs();
         Settings settings = new Settings(limit, timer, HEDGE_AGE, delays);
-        Optional<ApiVariant> variant = ApiVariant.find(contender);
+        Optional<ApiVariant> variant = Ids.find(ApiVariant.class, contender);
         if (contender.equals(BASELINE)) {
             runner = new Baseline(completionMode, limit, timer);
         } else if (contender.equals(LOWER_BOUND)) {
@@ -127,8 +127,7 @@ public class OverheadBenchmark extends CostJob {
     }
 
     private static Optional<String> findSkipReason(BenchmarkCase row) {
-        Completion completion =
-                Ids.find(Completion.class, row.getParam("completion")).orElseThrow();
+        Completion completion = Ids.get(Completion.class, row.getParam("completion"));
         if (row.getContenderId().equals(LOWER_BOUND) && completion != Completion.LATER) {
             return Optional.of("it is neither thread-safe nor stack-safe");
         }
@@ -167,14 +166,8 @@ public class OverheadBenchmark extends CostJob {
                 .withValues("completion", Ids.listAll(Completion.class))
                 .withValues("contender", defaultIds)
                 .withValidator("contender", ParameterValidator.oneOf(validIds))
-                .withParameterFormat(
-                        "completion",
-                        id -> Ids.find(Completion.class, id)
-                                .map(Completion::getLabel)
-                                .orElse(id))
-                .withLabels(id -> id.equals(LOWER_BOUND)
-                        ? "lower bound"
-                        : ApiVariant.find(id).map(ApiVariant::getLabel).orElse(id))
+                .withParameterFormat("completion", id -> Ids.getLabel(Completion.class, id))
+                .withLabels(id -> id.equals(LOWER_BOUND) ? "lower bound" : Ids.getLabel(ApiVariant.class, id))
                 .withSkipRule("completion", OverheadBenchmark::findSkipReason)
                 .withRows(
                         Preset.SMOKE,

@@ -3,10 +3,10 @@ package dev.inflight.bench;
 import static dev.inflight.suite.Sweep.over;
 
 import dev.inflight.contender.Contender;
-import dev.inflight.contender.Ids;
 import dev.inflight.suite.BenchmarkDescriptor;
 import dev.inflight.suite.ParameterValidator;
 import dev.inflight.suite.Preset;
+import dev.inflight.workload.Ids;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;

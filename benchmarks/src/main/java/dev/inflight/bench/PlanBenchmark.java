@@ -3,7 +3,6 @@ package dev.inflight.bench;
 import static dev.inflight.suite.Sweep.over;
 
 import dev.inflight.contender.Contender;
-import dev.inflight.contender.Ids;
 import dev.inflight.planner.Forecaster;
 import dev.inflight.planner.Pacing;
 import dev.inflight.planner.UserJob;
@@ -13,6 +12,7 @@ import dev.inflight.suite.Preset;
 import dev.inflight.suite.SecondaryMetric;
 import dev.inflight.suite.Sweep;
 import dev.inflight.workload.Delays;
+import dev.inflight.workload.Ids;
 import dev.inflight.workload.Operation;
 import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Measurement;

@@ -13,6 +13,7 @@ import dev.inflight.suite.ParameterValidator;
 import dev.inflight.suite.Preset;
 import dev.inflight.suite.SecondaryMetric;
 import dev.inflight.workload.Delays;
+import dev.inflight.workload.Ids;
 import dev.inflight.workload.Threads;
 import java.time.Duration;
 import java.util.concurrent.ScheduledExecutorService;
@@ -88,17 +89,11 @@ public class PushbackBenchmark {
                         + " that the server allows, and the idle latency is that of a server without load: "
                         + CALL.toMillis() + " ms, or one round trip.")
                 .withSectionIndex(8)
-                .withValues("server", ServerModel.getIds())
-                .withValues("contender", Limiter.getIds())
+                .withValues("server", Ids.listAll(ServerModel.class))
+                .withContenders(Limiter.class)
                 .withValidator("roundTrips", ParameterValidator.countUpTo(10_000))
                 .withParameterFormat("roundTrips", count -> count + " round trips")
-                .withParameterFormat(
-                        "server",
-                        id -> "server " + id
-                                + (ServerModel.getIds().contains(id)
-                                        ? " (" + ServerModel.of(id).getDescription() + ")"
-                                        : ""))
-                .withLabels(id -> Limiter.getIds().contains(id) ? Limiter.of(id).getLabel() : id)
+                .withParameterFormat("server", PushbackBenchmark::formatServer)
                 .withRecommended("adaptive", "known")
                 .withMetrics(TIME_OVER_BEST, PERCENT_THROTTLED, LATENCY_OVER_UNLOADED)
                 .withJobSeconds(row -> 1.1e-3 * CALL.toMillis() * row.getIntParam("roundTrips"))
@@ -126,14 +121,14 @@ public class PushbackBenchmark {
 
     @Setup(Level.Trial)
     public void open() {
-        limiter = Limiter.of(contender);
+        limiter = Ids.get(Limiter.class, contender);
         sizing = Sizing.ofRoundTrips(roundTrips, CALL, SECOND);
-        scenario = ServerModel.of(server).createScenario(sizing, Delays.SEED);
+        ServerModel model = Ids.get(ServerModel.class, server);
+        scenario = model.createScenario(sizing, Delays.SEED);
         bestNanos = scenario.computeBestNanos();
         timer = Threads.createTimer();
         // A timed job mostly waits, so the code is warmed on the simulated clock.
-        Scenario warmUpScenario =
-                ServerModel.of(server).createScenario(Sizing.ofRoundTrips(20, CALL, SECOND), Delays.SEED);
+        Scenario warmUpScenario = model.createScenario(Sizing.ofRoundTrips(20, CALL, SECOND), Delays.SEED);
         for (int calls = 0;
                 calls < Math.min(WARM_UP_CALLS, scenario.inputs().size());
                 calls += warmUpScenario.inputs().size()) {
@@ -166,5 +161,12 @@ public class PushbackBenchmark {
     @TearDown(Level.Trial)
     public void close() {
         timer.shutdownNow();
+    }
+
+    private static String formatServer(String id) {
+        String description = Ids.find(ServerModel.class, id)
+                .map(model -> " (" + model.getDescription() + ")")
+                .orElse("");
+        return "server " + id + description;
     }
 }

@@ -9,7 +9,9 @@ import dev.inflight.suite.BenchmarkDescriptor;
 import dev.inflight.suite.ParameterValidator;
 import dev.inflight.suite.Preset;
 import dev.inflight.suite.SecondaryMetric;
+import dev.inflight.suite.Sweep;
 import dev.inflight.workload.Delays;
+import dev.inflight.workload.Ids;
 import java.io.IOException;
 import java.net.http.HttpClient;
 import java.time.Duration;
@@ -71,7 +73,7 @@ public class QuotaBenchmark {
 
     @Setup(Level.Trial)
     public void startServer() throws IOException, InterruptedException, ExecutionException {
-        quotaClient = QuotaClient.getById(contender);
+        quotaClient = Ids.get(QuotaClient.class, contender);
         server = new LoopbackQuotaServer();
         client = HttpClient.newBuilder()
                 .version(HttpClient.Version.HTTP_1_1)
@@ -115,7 +117,6 @@ public class QuotaBenchmark {
     }
 
     public static BenchmarkDescriptor describe() {
-        Object[] ids = QuotaClient.listIds().toArray();
         return new BenchmarkDescriptor(QuotaBenchmark.class, "Quota headers")
                 .withDescription(
                         "Each row is one job against an HTTP server on loopback, with token buckets for requests"
@@ -125,20 +126,16 @@ public class QuotaBenchmark {
                                 + " spans 60 of the server's periods, with the bucket's size as its burst."
                                 + " Over best is the time divided by the least that the quotas allow.")
                 .withSectionIndex(9)
-                .withValues("contender", QuotaClient.listIds())
+                .withContenders(QuotaClient.class)
                 .withValidator("calls", ParameterValidator.countUpTo(100_000))
                 .withParameterFormat("calls", count -> count + " calls")
-                .withLabels(id -> QuotaClient.listIds().contains(id)
-                        ? QuotaClient.getById(id).getLabel()
-                        : id)
                 .withRecommended("headers", "actualWeight", "tokenBucket")
                 .withMetrics(TIME_OVER_BEST, PERCENT_THROTTLED)
                 .withSetupSeconds(1)
                 .withJobSeconds(row -> SECONDS_PER_CALL
                         * row.getIntParam("calls")
                         * ("resilience4j".equals(row.getParam("contender")) ? QuotaClient.ESTIMATE_FACTOR : 1))
-                .withRows(Preset.SMOKE, over("calls", 20).and("contender", ids))
-                .withRows(Preset.FULL, over("contender", ids))
-                .withRowsByName(over("contender", ids));
+                .withRows(Preset.SMOKE, over("calls", 20))
+                .withRows(Preset.FULL, Sweep.DEFAULTS);
     }
 }

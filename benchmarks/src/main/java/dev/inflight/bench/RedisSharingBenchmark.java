@@ -11,6 +11,7 @@ import dev.inflight.suite.BenchmarkDescriptor;
 import dev.inflight.suite.ParameterValidator;
 import dev.inflight.suite.Preset;
 import dev.inflight.suite.SecondaryMetric;
+import dev.inflight.workload.Ids;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -90,13 +91,10 @@ public class RedisSharingBenchmark {
                                 + " and a proxy adds the round trip. They share one JVM, and the machine with Redis."
                                 + " The time is that between starts. The API server counts the peak: starts in any second, or calls in flight.")
                 .withRequiredProgram(RedisServer.PROGRAM)
-                .withValues("contender", RedisContender.getIds())
-                .withLabels(RedisContender::getLabel)
+                .withContenders(RedisContender.class)
                 .withRecommended("inflight")
                 .withRowFilter(row -> !row.getParam("bindingLimit").equals("inFlight")
-                        || RedisContender.findById(row.getContenderId())
-                                .orElseThrow()
-                                .hasInFlightLimit())
+                        || Ids.get(RedisContender.class, row.getContenderId()).hasInFlightLimit())
                 .withValidator(
                         "bindingLimit",
                         ParameterValidator.oneOf(List.of("inFlight", "20/s", "200/s", "1000/s", "5000/s")))
@@ -124,7 +122,7 @@ public class RedisSharingBenchmark {
         Duration latency = Duration.ofMillis(Long.parseLong(addedLatencyMillis));
         proxy = new LoopbackProxy(server.getPort(), latency);
         String uri = latency.isZero() ? server.getUri() : proxy.getUri();
-        RedisContender selected = RedisContender.findById(contender).orElseThrow();
+        RedisContender selected = Ids.get(RedisContender.class, contender);
         connections = IntStream.range(0, clients)
                 .mapToObj(_ -> CompletableFuture.supplyAsync(() -> selected.connect(uri), Thread::startVirtualThread))
                 .toList()

@@ -3,7 +3,6 @@ package dev.inflight.bench;
 import static dev.inflight.suite.Sweep.over;
 
 import dev.inflight.contender.Contender;
-import dev.inflight.contender.Ids;
 import dev.inflight.contender.Runner;
 import dev.inflight.contender.Scheduling;
 import dev.inflight.contender.Settings;
@@ -12,6 +11,7 @@ import dev.inflight.suite.BenchmarkDescriptor;
 import dev.inflight.suite.ParameterValidator;
 import dev.inflight.suite.Preset;
 import dev.inflight.suite.Sweep;
+import dev.inflight.workload.Ids;
 import java.util.List;
 import java.util.stream.Stream;
 import org.openjdk.jmh.annotations.Param;
@@ -34,7 +34,7 @@ public class StreamingBenchmark extends ContenderJob {
 
     @Override
     Runner createRunner(Settings settings) {
-        return StreamingContender.find(contender)
+        return Ids.find(StreamingContender.class, contender)
                 .map(streaming -> streaming.open(limit, buffer))
                 .orElseGet(() -> super.createRunner(settings));
     }
@@ -57,9 +57,7 @@ public class StreamingBenchmark extends ContenderJob {
                 .withSectionIndex(6)
                 .withValues("contender", contenderIds)
                 .withValidator("buffer", ParameterValidator.countUpTo(Integer.MAX_VALUE))
-                .withLabels(id -> StreamingContender.find(id)
-                        .map(StreamingContender::getLabel)
-                        .orElse(id))
+                .withLabels(id -> Ids.getLabel(StreamingContender.class, id))
                 .withRecommended(streamingIds.toArray(String[]::new))
                 .withRows(Preset.SMOKE, over("operations", 100).and("contender", streamingIds))
                 .withRows(

@@ -97,11 +97,10 @@ public abstract class TimedJob {
 
     @Setup(Level.Trial)
     public void setUpTrial(BenchmarkParams params) throws Exception {
-        String contenderParam = params.getParamsKeys().contains(BenchmarkCase.CONTENDER)
+        String id = params.getParamsKeys().contains(BenchmarkCase.CONTENDER)
                 ? params.getParam(BenchmarkCase.CONTENDER)
-                : null;
-        subject = Contender.find(Contender.resolveId(params.getBenchmark(), contenderParam))
-                .orElse(Contender.POOL);
+                : params.getBenchmark().replaceFirst(".*\\.", "");
+        subject = Contender.find(id).orElse(Contender.POOL);
         latency = Latencies.resolve(distribution);
         hedgeAge = latency.getHedgeAge();
         delays = drawDelays();

@@ -2,6 +2,8 @@ package dev.inflight.suite;
 
 import dev.inflight.contender.Contender;
 import dev.inflight.latency.Latencies;
+import dev.inflight.workload.Identified;
+import dev.inflight.workload.Ids;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -97,6 +99,11 @@ public final class BenchmarkDescriptor {
     public BenchmarkDescriptor withValues(String parameter, List<String> values) {
         defaultValues.put(parameter, values);
         return withValidator(parameter, ParameterValidator.oneOf(values));
+    }
+
+    /** Makes the constants of {@code type} the values of {@code contender}, with their labels. */
+    public BenchmarkDescriptor withContenders(Class<? extends Identified> type) {
+        return withValues(BenchmarkCase.CONTENDER, Ids.listAll(type)).withLabels(id -> Ids.getLabel(type, id));
     }
 
     /** The parameters {@code limit}, {@code operations} and {@code distribution} already have a validator. */

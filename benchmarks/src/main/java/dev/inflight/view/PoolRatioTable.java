@@ -4,6 +4,7 @@ import dev.inflight.contender.Contender;
 import dev.inflight.page.Block;
 import dev.inflight.page.Numbers;
 import dev.inflight.workload.Distribution;
+import dev.inflight.workload.Ids;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -56,7 +57,7 @@ public final class PoolRatioTable {
         if (!Distribution.getIds().contains(distribution)) {
             return "";
         }
-        var latency = Distribution.of(distribution).getLatency();
+        var latency = Ids.get(Distribution.class, distribution).getLatency();
         return Numbers.formatInteger(latency.getMillisAt(0.5)) + ", "
                 + Numbers.formatInteger(latency.getMillisAt(0.99));
     }

@@ -1,6 +1,5 @@
 package dev.inflight.view;
 
-import dev.inflight.contender.Contender;
 import dev.inflight.result.JmhResults;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -57,7 +56,7 @@ final class ReleasedRun {
     }
 
     private static String getContenderId(JsonNode row) {
-        return Contender.resolveId(
-                row.get("benchmark").asString(""), row.at("/params/contender").stringValue(null));
+        String method = row.get("benchmark").asString("").replaceFirst(".*\\.", "");
+        return row.at("/params/contender").stringValue(method);
     }
 }

@@ -40,7 +40,7 @@ class ResultsContractTest {
 
     @EveryStrategy
     void rejectsALimitBelowOneAndNamesTheValue(Subject subject) {
-        if (subject.contender().usesLimit()) {
+        if (subject.contender().getMaxInFlight(2) == 2) {
             assertThatIllegalArgumentException()
                     .isThrownBy(() -> subject.createStrategy(0))
                     .withMessageContaining("was 0");

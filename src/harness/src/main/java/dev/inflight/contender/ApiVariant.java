@@ -1,17 +1,19 @@
 package dev.inflight.contender;
 
+import static dev.inflight.contender.InOrder.getBufferSize;
+
 import com.spotify.futures.CompletableFutures;
 import dev.inflight.Outcome;
 import dev.inflight.Outcomes;
 import dev.inflight.SharedLimit;
 import dev.inflight.Strategy;
 import dev.inflight.StrategyFor;
+import dev.inflight.workload.Identified;
 import java.time.Duration;
 import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
@@ -22,7 +24,7 @@ import java.util.stream.IntStream;
  * and longest first are {@link Contender}s.
  */
 @SuppressWarnings("ImmutableEnumChecker") // The factories hold no state.
-public enum ApiVariant {
+public enum ApiVariant implements Identified {
     FOR_EACH("forEach", ApiVariant::openForEach),
     MAP_OUTCOMES("mapOutcomes", ApiVariant::openMapOutcomes),
     FOR_EACH_OUTCOME("forEachOutcome", ApiVariant::openForEachOutcome),
@@ -54,14 +56,7 @@ public enum ApiVariant {
         this.usesLibraryThread = usesLibraryThread;
     }
 
-    public static Optional<ApiVariant> find(String id) {
-        return Ids.find(ApiVariant.class, id);
-    }
-
-    public String getId() {
-        return Ids.of(this);
-    }
-
+    @Override
     public String getLabel() {
         return label;
     }
@@ -77,10 +72,6 @@ public enum ApiVariant {
 
     private static Strategy createPool(Settings settings) {
         return Strategy.pool(settings.limit());
-    }
-
-    private static int getBufferSize(Settings settings) {
-        return (int) Math.min(Integer.MAX_VALUE, (long) InOrder.BUFFER_SIZE_PER_SLOT * settings.limit());
     }
 
     /** It keeps no results, so it returns the first {@code progress().succeeded()} inputs. */

@@ -2,7 +2,6 @@ package dev.inflight.contender;
 
 import static dev.inflight.contender.Declaration.declareForEachVariant;
 import static dev.inflight.contender.Declaration.declarePeer;
-import static dev.inflight.contender.Declaration.declareReactivePeer;
 import static dev.inflight.contender.Declaration.declareStrategy;
 import static dev.inflight.contender.Trait.CANCELS;
 import static dev.inflight.contender.Trait.FAILS_FAST;
@@ -16,18 +15,19 @@ import static dev.inflight.contender.TraitFootnote.OUR_LOOP;
 
 import dev.inflight.Strategy;
 import dev.inflight.StrategyFor;
+import dev.inflight.workload.Identified;
+import dev.inflight.workload.Ids;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The registry of contenders. A constant added here appears in the benchmarks, the contract tests and the tables; a strategy also needs
  * its method in {@code StrategyBenchmark}. A contender's id is its name in camel case.
  */
 @SuppressWarnings("ImmutableEnumChecker") // A declaration is never changed once its constant has it.
-public enum Contender {
+public enum Contender implements Identified {
     SEQUENTIAL(declareStrategy(Scheduling.ONE_AT_A_TIME, _ -> Strategy.sequential())
             .withoutTraits(REFILLS)),
     AWAIT_EACH(declareStrategy(Scheduling.UNLIMITED, _ -> Strategy.awaitEach())
@@ -45,14 +45,12 @@ public enum Contender {
             declareForEachVariant(CHAIN).withDescription("The chain is run with forEach, which keeps no results.")),
     POOL(declareStrategy(Scheduling.POOL, settings -> Strategy.pool(settings.limit()))),
     POOL_HEDGED(declareStrategy(Scheduling.HEDGED, Contender::createHedgedPool)
-            .withPrerequisite(Prerequisite.SAFE_TO_REPEAT)
-            .withExtraCallRatio(Strategy.DEFAULT_EXTRA_CALLS)),
+            .withPrerequisite(Prerequisite.SAFE_TO_REPEAT)),
     POOL_HEDGED_CANCELLING(declareStrategy(
                     Scheduling.HEDGED, settings -> createHedgedPool(settings).cancellingLosers())
             .withDescription("A hedged pool cancels the attempt that lost, and gives its slot to another call.")
             .asVariantOf(POOL_HEDGED)
-            .withPrerequisite(Prerequisite.STOPS_WHEN_CANCELLED)
-            .withExtraCallRatio(Strategy.DEFAULT_EXTRA_CALLS)),
+            .withPrerequisite(Prerequisite.STOPS_WHEN_CANCELLED)),
     POOL_LONGEST_FIRST(declareStrategy(
                     Scheduling.LONGEST_FIRST,
                     settings -> Strategy.<Integer>poolLongestFirst(settings.limit(), settings.delays()::getNanos))
@@ -69,18 +67,17 @@ public enum Contender {
             .withPrerequisite(Prerequisite.COST_ESTIMATES)
             .withoutTraits(LAZY)),
 
-    REACTOR_FLAT_MAP_SEQUENTIAL(
-            declareReactivePeer("Reactor flatMapSequential", WINDOW, ReactorPeers::openFlatMapSequential)
-                    .withDescription(
-                            "Reactor's ordered operator counts a finished call against the limit until its result is emitted.")
-                    .withMigrationAdvice(
-                            "Replace flatMapSequential(call, limit) with flatMap(call, limit) and store each result at"
-                                    + " its input's index, or use Strategy.pool(limit).transformInOrder to keep an ordered stream.")
-                    .withExtendedAdapter(ReactorPeers::openFlatMapSequentialExtended, KEEPS_NULLS)),
-    REACTOR_FLAT_MAP(declareReactivePeer("Reactor flatMap by index", POOL, ReactorPeers::openFlatMap)
+    REACTOR_FLAT_MAP_SEQUENTIAL(declarePeer("Reactor flatMapSequential", WINDOW, ReactorPeers::openFlatMapSequential)
+            .withDescription(
+                    "Reactor's ordered operator counts a finished call against the limit until its result is emitted.")
+            .withMigrationAdvice(
+                    "Replace flatMapSequential(call, limit) with flatMap(call, limit) and store each result at"
+                            + " its input's index, or use Strategy.pool(limit).transformInOrder to keep an ordered stream.")
+            .withExtendedAdapter(ReactorPeers::openFlatMapSequentialExtended, KEEPS_NULLS)),
+    REACTOR_FLAT_MAP(declarePeer("Reactor flatMap by index", POOL, ReactorPeers::openFlatMap)
             .withDescription("Reactor's unordered operator stores each result at its input's index. It scans every slot"
                     + " when a call ends, so its cost grows with the limit.")),
-    RX_CONCAT_MAP_EAGER(declareReactivePeer("RxJava Flowable.concatMapEager", WINDOW, RxPeers::openFlowable)
+    RX_CONCAT_MAP_EAGER(declarePeer("RxJava Flowable.concatMapEager", WINDOW, RxPeers::openFlowable)
             .withDescription(
                     "RxJava's ordered operator counts a finished call against the limit until its result is emitted.")
             .withMigrationAdvice(
@@ -88,24 +85,24 @@ public enum Contender {
                             + " result at its input's index, or use Strategy.pool(limit).transformInOrder to keep an ordered"
                             + " stream.")
             .withExtendedAdapter(RxPeers::openFlowableExtended, CANCELS, KEEPS_NULLS)),
-    RX_OBSERVABLE(declareReactivePeer("RxJava Observable.concatMapEager", WINDOW, RxPeers::openObservable)
+    RX_OBSERVABLE(declarePeer("RxJava Observable.concatMapEager", WINDOW, RxPeers::openObservable)
             .withDescription("RxJava's ordered operator costs less on an Observable, which has no backpressure.")
             .withMigrationAdvice(
                     "Replace concatMapEager(call, limit, 1) with flatMap(call, limit) and store each result at"
                             + " its input's index.")
             .withExtendedAdapter(RxPeers::openObservableExtended, CANCELS, KEEPS_NULLS)),
-    RX_FLAT_MAP(declareReactivePeer("RxJava flatMapMaybe by index", POOL, RxPeers::openFlatMap)
+    RX_FLAT_MAP(declarePeer("RxJava flatMapMaybe by index", POOL, RxPeers::openFlatMap)
             .withDescription("RxJava's unordered operator stores each result at its input's index.")
             .withExtendedAdapter(RxPeers::openFlatMapExtended, CANCELS)),
-    MUTINY_JOIN(declareReactivePeer("Mutiny usingConcurrencyOf", POOL, MutinyPeers::openJoin)
+    MUTINY_JOIN(declarePeer("Mutiny usingConcurrencyOf", POOL, MutinyPeers::openJoin)
             .withDescription("Mutiny joins a list that holds one Uni for every input.")
             .withoutTraits(STACK_SAFE, LAZY)
             .withHangOnCompletedStages()),
-    MUTINY_MERGE(declareReactivePeer("Mutiny merge by index", POOL, MutinyPeers::openMerge)
+    MUTINY_MERGE(declarePeer("Mutiny merge by index", POOL, MutinyPeers::openMerge)
             .withDescription(
                     "Mutiny's Multi runs transformToUni with merge, and stores each result at its input's index."
                             + " Like Reactor's flatMap, its cost grows with the limit.")),
-    PEKKO_MAP_ASYNC(declareReactivePeer("Pekko mapAsync", WINDOW, PekkoRunner::openMapAsync)
+    PEKKO_MAP_ASYNC(declarePeer("Pekko mapAsync", WINDOW, PekkoRunner::openMapAsync)
             .withDescription(
                     "Pekko's ordered operator counts a finished call against the limit until its result is emitted."
                             + " It starts calls on its dispatcher's threads.")
@@ -164,7 +161,7 @@ public enum Contender {
             .withoutTraits(FAILS_FAST, NON_BLOCKING)
             .withFootnote(ADAPTER, CANCELS));
 
-    private final String id = Ids.of(this);
+    private final String id = Identified.super.getId();
     private final Declaration declaration;
 
     Contender(Declaration declaration) {
@@ -187,20 +184,15 @@ public enum Contender {
     }
 
     public static Optional<Contender> find(String id) {
-        return Arrays.stream(values())
-                .filter(contender -> contender.id.equals(id))
-                .findFirst();
+        return Ids.find(Contender.class, id);
     }
 
-    /** The id of the contender that a benchmark runs: the value of its parameter {@code contender}, or without one, its method's name. */
-    public static String resolveId(String benchmark, @Nullable String parameter) {
-        return parameter != null ? parameter : benchmark.substring(benchmark.lastIndexOf('.') + 1);
-    }
-
+    @Override
     public String getId() {
         return id;
     }
 
+    @Override
     public String getLabel() {
         return Objects.requireNonNullElse(declaration.label, id);
     }
@@ -251,31 +243,27 @@ public enum Contender {
         return declaration.scheduling;
     }
 
-    public boolean usesLimit() {
-        return getScheduling().getPeak() == Scheduling.Peak.LIMIT;
-    }
-
     public boolean breaksLimit() {
-        return getScheduling().getPeak() == Scheduling.Peak.UNBOUNDED;
+        return getScheduling() == Scheduling.UNLIMITED;
     }
 
     /** The maximum number of calls that it may have in flight. */
     public int getMaxInFlight(int limit) {
-        return switch (getScheduling().getPeak()) {
-            case ONE -> 1;
-            case LIMIT -> limit;
-            case UNBOUNDED -> Integer.MAX_VALUE;
+        return switch (getScheduling()) {
+            case ONE_AT_A_TIME -> 1;
+            case UNLIMITED -> Integer.MAX_VALUE;
+            default -> limit;
         };
     }
 
     /** Whether it may call an input a second time. */
     public boolean repeatsCalls() {
-        return declaration.extraCallRatio > 0;
+        return getScheduling() == Scheduling.HEDGED;
     }
 
     /** The maximum number of calls that it may make for {@code inputCount} inputs. */
     public int getMaxCallCount(int inputCount) {
-        return inputCount + (repeatsCalls() ? Math.max(1, (int) (declaration.extraCallRatio * inputCount)) : 0);
+        return inputCount + (repeatsCalls() ? Math.max(1, (int) (Strategy.DEFAULT_EXTRA_CALLS * inputCount)) : 0);
     }
 
     public Optional<Prerequisite> findPrerequisite() {

@@ -16,10 +16,8 @@ final class Declaration {
     final Map<Trait, TraitFootnote> footnotes = new EnumMap<>(Trait.class);
     Adapter adapter;
     String description;
-    double extraCallRatio;
     boolean keepsResults = true;
     boolean hangsOnCompletedStages;
-    boolean reactive;
 
     @Nullable
     String label;
@@ -76,12 +74,6 @@ final class Declaration {
         return schedule.has(Trait.REFILLS) ? peer : peer.withoutTraits(Trait.REFILLS);
     }
 
-    static Declaration declareReactivePeer(String label, Contender schedule, Adapter adapter) {
-        Declaration peer = declarePeer(label, schedule, adapter);
-        peer.reactive = true;
-        return peer;
-    }
-
     Declaration withDescription(String sentence) {
         description = sentence;
         return this;
@@ -105,12 +97,6 @@ final class Declaration {
 
     Declaration withPrerequisite(Prerequisite required) {
         prerequisite = required;
-        return this;
-    }
-
-    /** @param ratio the maximum number of second attempts, divided by the number of inputs */
-    Declaration withExtraCallRatio(double ratio) {
-        extraCallRatio = ratio;
         return this;
     }
 

@@ -15,6 +15,10 @@ public final class InOrder {
 
     private InOrder() {}
 
+    static int getBufferSize(Settings settings) {
+        return (int) Math.min(Integer.MAX_VALUE, (long) BUFFER_SIZE_PER_SLOT * settings.limit());
+    }
+
     static Runner openConsumer(int limit, int bufferSize) {
         Strategy pool = Strategy.pool(limit);
         return (inputs, operation) -> {

@@ -1,12 +1,12 @@
 package dev.inflight.contender;
 
 import dev.inflight.Strategy;
-import java.util.Optional;
+import dev.inflight.workload.Identified;
 import java.util.function.Function;
 
 /** The contenders that enforce both a total limit and a per-key limit. */
 @SuppressWarnings("ImmutableEnumChecker") // The factories hold no state.
-public enum KeyedContender {
+public enum KeyedContender implements Identified {
     PER_KEY(
             "pool with perKey",
             settings -> Strategy.pool(settings.limit()).perKey(settings.keyOf(), settings.perKey())::map),
@@ -30,14 +30,7 @@ public enum KeyedContender {
         this.needsThreads = needsThreads;
     }
 
-    public static Optional<KeyedContender> find(String id) {
-        return Ids.find(KeyedContender.class, id);
-    }
-
-    public String getId() {
-        return Ids.of(this);
-    }
-
+    @Override
     public String getLabel() {
         return label;
     }

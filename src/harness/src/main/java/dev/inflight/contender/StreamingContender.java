@@ -1,11 +1,11 @@
 package dev.inflight.contender;
 
-import java.util.Optional;
+import dev.inflight.workload.Identified;
 import java.util.function.BiFunction;
 
 /** The contenders that stream in order and have a buffer size separate from the limit. */
 @SuppressWarnings("ImmutableEnumChecker") // The factories hold no state.
-public enum StreamingContender {
+public enum StreamingContender implements Identified {
     FOR_EACH_IN_ORDER("forEachInOrder", InOrder::openConsumer),
     TRANSFORM_IN_ORDER("transformInOrder in a Reactor pipeline", InOrder::openReactorTransform);
 
@@ -17,14 +17,7 @@ public enum StreamingContender {
         this.adapter = adapter;
     }
 
-    public static Optional<StreamingContender> find(String id) {
-        return Ids.find(StreamingContender.class, id);
-    }
-
-    public String getId() {
-        return Ids.of(this);
-    }
-
+    @Override
     public String getLabel() {
         return label;
     }

@@ -16,8 +16,13 @@ public final class GeneratedServerComparison {
     private static final long FIRST_SEED = 10_000;
 
     private static final int SERVER_COUNT = 500;
-    private static final List<String> LIMITER_IDS =
-            List.of("adaptive", "plainAimd", "aimdTuned", "vegasTuned", "gradient2Tuned", "fixedTuned");
+    private static final List<Limiter> LIMITERS = List.of(
+            Limiter.ADAPTIVE,
+            Limiter.PLAIN_AIMD,
+            Limiter.AIMD_TUNED,
+            Limiter.VEGAS_TUNED,
+            Limiter.GRADIENT2_TUNED,
+            Limiter.FIXED_TUNED);
 
     private GeneratedServerComparison() {}
 
@@ -28,7 +33,7 @@ public final class GeneratedServerComparison {
         for (long seed = FIRST_SEED; seed < FIRST_SEED + SERVER_COUNT; seed++) {
             GeneratedServer server = ServerGenerator.generate(seed);
             long bestNanos = findBestFixedNanos(server.scenario());
-            for (Limiter limiter : LIMITER_IDS.stream().map(Limiter::of).toList()) {
+            for (Limiter limiter : LIMITERS) {
                 Score score = Trial.simulate(limiter, server.scenario(), 1);
                 lines.add(String.format(
                         Locale.ROOT,

@@ -1,15 +1,14 @@
 package dev.inflight.pushback;
 
 import dev.inflight.SharedLimit;
-import java.util.Arrays;
-import java.util.List;
+import dev.inflight.workload.Identified;
 
 /**
  * The limiters that are compared. A constant added here joins the benchmark and the tests. A tuned peer has the settings
  * that {@code PeerTuning} found on the generated servers that the adaptive limit was tuned on.
  */
 @SuppressWarnings("ImmutableEnumChecker") // The factories hold no state.
-public enum Limiter {
+public enum Limiter implements Identified {
     CONFIGURED("known", "SharedLimit, configured", SharedLimitClient::createConfigured),
     RESILIENCE4J_CONFIGURED("resilience4jTold", "Resilience4j, configured", FixedPeer::createResilience4j),
     BUCKET4J_CONFIGURED("bucket4jTold", "Bucket4j, configured", FixedPeer::createBucket4j),
@@ -34,26 +33,17 @@ public enum Limiter {
         this.factory = factory;
     }
 
+    @Override
     public String getId() {
         return id;
     }
 
+    @Override
     public String getLabel() {
         return label;
     }
 
     Client.Factory getFactory() {
         return factory;
-    }
-
-    public static List<String> getIds() {
-        return Arrays.stream(values()).map(Limiter::getId).toList();
-    }
-
-    public static Limiter of(String id) {
-        return Arrays.stream(values())
-                .filter(limiter -> limiter.id.equals(id))
-                .findFirst()
-                .orElseThrow(() -> new IllegalArgumentException("the limiter must be one of " + getIds() + ": " + id));
     }
 }

@@ -1,44 +1,35 @@
 package dev.inflight.pushback;
 
 import dev.inflight.pushback.Capacity.OverloadPolicy;
+import dev.inflight.workload.Identified;
 import dev.inflight.workload.Latency;
 import java.util.Arrays;
-import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.apache.commons.statistics.distribution.LogNormalDistribution;
 
 /** The servers. A constant added here joins the benchmark and the tests. */
 @SuppressWarnings("ImmutableEnumChecker") // The factories hold no state.
-public enum ServerModel {
-    CAP_4("cap4", "throttles past 4 in flight", createConcurrency(4, OverloadPolicy.THROTTLED)),
-    CAP_40("cap40", "throttles past 40 in flight", createConcurrency(40, OverloadPolicy.THROTTLED)),
-    CAP_400("cap400", "throttles past 400 in flight", createConcurrency(400, OverloadPolicy.THROTTLED)),
-    SHIFTING("shifting", "throttles past 40, then 10, then 80 in flight", createShifting(40, 10, 80)),
-    BUCKET_2("bucket2", "a token bucket of 2 a second, with Retry-After", createBucket(2, true)),
-    BUCKET_2_SILENT("bucket2Silent", "a token bucket of 2 a second, without Retry-After", createBucket(2, false)),
-    BUCKET_100("bucket100", "a token bucket of 100 a second, with Retry-After", createBucket(100, true)),
-    BUCKET_100_SILENT(
-            "bucket100Silent", "a token bucket of 100 a second, without Retry-After", createBucket(100, false)),
-    PER_MINUTE("perMinute", "300 calls in each minute, with Retry-After", createPerMinute(300)),
-    BUDGET("budget", "6,000 tokens a second for calls of 1 to 3,000 tokens, with Retry-After", createBudget(6000)),
-    WORKERS_8("workers8", "8 workers and a queue that never throttles", createConcurrency(8, OverloadPolicy.QUEUED)),
-    WORKERS_100(
-            "workers100",
-            "100 workers and a queue, with a long tail",
-            createConcurrency(100, OverloadPolicy.QUEUED, 1.2, 0)),
-    OVERLOAD(
-            "overload",
-            "slows down by the square of the load past 30 in flight",
-            createConcurrency(30, OverloadPolicy.SLOWED)),
+public enum ServerModel implements Identified {
+    CAP_4("throttles past 4 in flight", createConcurrency(4, OverloadPolicy.THROTTLED)),
+    CAP_40("throttles past 40 in flight", createConcurrency(40, OverloadPolicy.THROTTLED)),
+    CAP_400("throttles past 400 in flight", createConcurrency(400, OverloadPolicy.THROTTLED)),
+    SHIFTING("throttles past 40, then 10, then 80 in flight", createShifting(40, 10, 80)),
+    BUCKET_2("a token bucket of 2 a second, with Retry-After", createBucket(2, true)),
+    BUCKET_2_SILENT("a token bucket of 2 a second, without Retry-After", createBucket(2, false)),
+    BUCKET_100("a token bucket of 100 a second, with Retry-After", createBucket(100, true)),
+    BUCKET_100_SILENT("a token bucket of 100 a second, without Retry-After", createBucket(100, false)),
+    PER_MINUTE("300 calls in each minute, with Retry-After", createPerMinute(300)),
+    BUDGET("6,000 tokens a second for calls of 1 to 3,000 tokens, with Retry-After", createBudget(6000)),
+    WORKERS_8("8 workers and a queue that never throttles", createConcurrency(8, OverloadPolicy.QUEUED)),
+    WORKERS_100("100 workers and a queue, with a long tail", createConcurrency(100, OverloadPolicy.QUEUED, 1.2, 0)),
+    OVERLOAD("slows down by the square of the load past 30 in flight", createConcurrency(30, OverloadPolicy.SLOWED)),
     ERRORS(
-            "errors",
             "throttles past 40 in flight, and fails 2% of calls",
             createConcurrency(40, OverloadPolicy.THROTTLED, 0.5, 0.02));
 
     private static final double DEFAULT_SIGMA = 0.5;
 
-    private final String id;
     private final String description;
     private final ScenarioFactory factory;
 
@@ -46,14 +37,9 @@ public enum ServerModel {
         Scenario create(Sizing sizing, long seed);
     }
 
-    ServerModel(String id, String description, ScenarioFactory factory) {
-        this.id = id;
+    ServerModel(String description, ScenarioFactory factory) {
         this.description = description;
         this.factory = factory;
-    }
-
-    public String getId() {
-        return id;
     }
 
     public String getDescription() {
@@ -62,17 +48,6 @@ public enum ServerModel {
 
     public Scenario createScenario(Sizing sizing, long seed) {
         return factory.create(sizing, seed);
-    }
-
-    public static List<String> getIds() {
-        return Arrays.stream(values()).map(ServerModel::getId).toList();
-    }
-
-    public static ServerModel of(String id) {
-        return Arrays.stream(values())
-                .filter(server -> server.id.equals(id))
-                .findFirst()
-                .orElseThrow(() -> new IllegalArgumentException("the server must be one of " + getIds() + ": " + id));
     }
 
     private static ScenarioFactory createConcurrency(int slots, OverloadPolicy overloadPolicy) {

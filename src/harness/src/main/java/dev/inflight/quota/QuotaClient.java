@@ -11,6 +11,7 @@ import dev.inflight.Strategy;
 import dev.inflight.ThrottledException;
 import dev.inflight.http.HttpOperation;
 import dev.inflight.quota.QuotaServer.Call;
+import dev.inflight.workload.Identified;
 import io.github.bucket4j.Bucket;
 import io.github.resilience4j.ratelimiter.RateLimiter;
 import io.github.resilience4j.ratelimiter.RateLimiterConfig;
@@ -18,7 +19,6 @@ import java.net.http.HttpClient;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
@@ -30,14 +30,14 @@ import java.util.function.LongConsumer;
  * The clients of a {@link LoopbackQuotaServer}. All but {@link #HEADERS} are configured with its quotas, a burst of one
  * period and the same concurrency, and know only an estimate of each call's tokens before its response.
  */
-public enum QuotaClient {
-    HEADERS("headers", "adaptive(), headers only"),
-    ACTUAL_WEIGHT("actualWeight", "budget, withActualWeight"),
+public enum QuotaClient implements Identified {
+    HEADERS("adaptive(), headers only"),
+    ACTUAL_WEIGHT("budget, withActualWeight"),
     /** The same rate and burst over many periods, as the manual advises for a server that is a token bucket. */
-    TOKEN_BUCKET("tokenBucket", "budget as a token bucket, withActualWeight"),
-    BUCKET4J("bucket4j", "Bucket4j with refunds"),
+    TOKEN_BUCKET("budget as a token bucket, withActualWeight"),
+    BUCKET4J("Bucket4j with refunds"),
     /** Resilience4j has no way to return permits, so it is charged the estimates. */
-    RESILIENCE4J("resilience4j", "Resilience4j");
+    RESILIENCE4J("Resilience4j");
 
     /** Each estimate is this many times the actual tokens, as a request's maximum often is. */
     public static final int ESTIMATE_FACTOR = 4;
@@ -49,22 +49,13 @@ public enum QuotaClient {
         void acquirePermit(long estimatedTokens) throws InterruptedException;
     }
 
-    private final String id;
     private final String label;
 
-    QuotaClient(String id, String label) {
-        this.id = id;
+    QuotaClient(String label) {
         this.label = label;
     }
 
-    public static List<String> listIds() {
-        return Arrays.stream(values()).map(client -> client.id).toList();
-    }
-
-    public static QuotaClient getById(String id) {
-        return values()[listIds().indexOf(id)];
-    }
-
+    @Override
     public String getLabel() {
         return label;
     }

@@ -1,15 +1,13 @@
 package dev.inflight.workload;
 
-import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 import org.apache.commons.statistics.distribution.ExponentialDistribution;
 import org.apache.commons.statistics.distribution.LogNormalDistribution;
 import org.apache.commons.statistics.distribution.ParetoDistribution;
 
 /** The built-in delays. A constant added here appears in the benchmarks, the tests and the report. */
 @SuppressWarnings("ImmutableEnumChecker") // The quantile functions hold no state.
-public enum Distribution {
+public enum Distribution implements Identified {
     CONSTANT(quantile -> 5),
     UNIFORM(quantile -> 1 + Math.floor(9 * quantile)),
     EXPONENTIAL(ExponentialDistribution.of(5)::inverseCumulativeProbability),
@@ -27,16 +25,8 @@ public enum Distribution {
         return latency;
     }
 
-    public String getId() {
-        return name().toLowerCase(Locale.ROOT);
-    }
-
     public static List<String> getIds() {
-        return Arrays.stream(values()).map(Distribution::getId).toList();
-    }
-
-    public static Distribution of(String id) {
-        return valueOf(id.toUpperCase(Locale.ROOT));
+        return Ids.listAll(Distribution.class);
     }
 
     private static Latency capAt(double millis, Latency latency) {

@@ -7,7 +7,7 @@ import org.apache.commons.rng.UniformRandomProvider;
 import org.apache.commons.statistics.distribution.ZipfDistribution;
 
 /** How a job's inputs are spread over keys, such as the hosts of a crawl. */
-public enum KeyPattern {
+public enum KeyPattern implements Identified {
     EVEN("40 keys, equally likely"),
     ZIPF("100 keys, of which the nth is n times rarer than the first"),
     SLOW("20 keys, equally likely, of which one takes ten times as long"),

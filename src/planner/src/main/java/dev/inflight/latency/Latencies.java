@@ -1,6 +1,7 @@
 package dev.inflight.latency;
 
 import dev.inflight.workload.Distribution;
+import dev.inflight.workload.Ids;
 import dev.inflight.workload.Latency;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,7 +16,7 @@ public final class Latencies {
     /** A built-in distribution's name, a latency {@code FILE}, or {@code FILE#COLUMN}. */
     public static Latency resolve(String name) {
         if (Distribution.getIds().contains(name)) {
-            return Distribution.of(name).getLatency();
+            return Ids.get(Distribution.class, name).getLatency();
         }
         if (!name.contains("#") && !Files.isRegularFile(Path.of(name))) {
             throw new IllegalArgumentException("distribution must be " + String.join(", ", Distribution.getIds())
