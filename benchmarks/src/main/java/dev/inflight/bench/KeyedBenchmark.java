@@ -8,7 +8,6 @@ import dev.inflight.contender.Runner;
 import dev.inflight.contender.Settings;
 import dev.inflight.latency.Latencies;
 import dev.inflight.simulation.KeyedIdeal;
-import dev.inflight.simulation.KeyedRun;
 import dev.inflight.suite.BenchmarkCase;
 import dev.inflight.suite.BenchmarkDescriptor;
 import dev.inflight.suite.ParameterValidator;
@@ -94,19 +93,14 @@ public class KeyedBenchmark extends ContenderJob {
                         .orElse("");
     }
 
-    /** Detects a hang on the simulated clock, where it is deterministic and needs no timeout. */
     private static Optional<String> findSkipReason(BenchmarkCase row) {
         KeyedContender contender = Ids.get(KeyedContender.class, row.getContenderId());
-        if (contender.needsThreads()) {
-            return Optional.empty();
-        }
         KeyedInputs inputs = Ids.get(KeyPattern.class, row.getParam("keys"))
                 .draw(
                         Latencies.resolve(row.getParam("distribution")),
                         Math.min(row.getIntParam("operations"), MAX_SIMULATED_CALLS),
                         Delays.SEED);
-        return KeyedRun.of(contender, inputs, row.getIntParam("limit"), row.getIntParam("perKey"))
-                        .isEmpty()
+        return contender.hangsOn(inputs, row.getIntParam("limit"), row.getIntParam("perKey"))
                 ? Optional.of("it hangs, with inputs left and no call in flight")
                 : Optional.empty();
     }

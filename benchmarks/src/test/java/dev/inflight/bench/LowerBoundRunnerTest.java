@@ -5,9 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.management.ThreadMXBean;
 import dev.inflight.Strategy;
 import dev.inflight.contender.Runner;
-import dev.inflight.simulation.Simulated;
 import dev.inflight.workload.Delays;
 import dev.inflight.workload.Distribution;
+import dev.inflight.workload.FakeOperation;
+import dev.inflight.workload.SimulatedClock;
 import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -20,8 +21,12 @@ class LowerBoundRunnerTest {
     @ValueSource(ints = {1, 20, 1000})
     void schedulesLikeAPool(int limit) {
         Delays delays = Delays.draw(Distribution.LOGNORMAL.getLatency(), 200, Delays.SEED);
-        assertThat(Simulated.computeMakespanNanos(new LowerBoundRunner(limit), delays))
-                .isEqualTo(delays.getIdealNanos(limit));
+        SimulatedClock clock = new SimulatedClock();
+        var job = new LowerBoundRunner(limit).run(delays.getInputs(), new FakeOperation(clock, delays::getNanos));
+        clock.runUntilDone(job);
+
+        assertThat(job).isCompletedWithValue(delays.getInputs());
+        assertThat(clock.getNanos()).isEqualTo(delays.getIdealNanos(limit));
     }
 
     @Test

@@ -12,15 +12,17 @@ import dev.inflight.Outcomes;
 import dev.inflight.SharedLimit;
 import dev.inflight.Strategy;
 import dev.inflight.contender.Contender;
-import dev.inflight.simulation.Draws;
+import dev.inflight.simulation.Timeline;
 import dev.inflight.testing.Await;
 import dev.inflight.testing.ManualOperation;
+import dev.inflight.workload.Delays;
 import dev.inflight.workload.Distribution;
 import dev.inflight.workload.FakeOperation;
 import dev.inflight.workload.Probe;
 import dev.inflight.workload.SimulatedClock;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -28,6 +30,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import org.apache.commons.statistics.descriptive.Median;
 import org.junit.jupiter.api.Test;
 
 class HedgingTest {
@@ -229,7 +232,15 @@ class HedgingTest {
         return first;
     }
 
+    /** The median, over 100 draws of the delays, of the pool's time divided by the hedged pool's. */
     private static double computeSpeedup(Distribution distribution) {
-        return new Draws(distribution.getLatency(), 400, 20).getMedianRatio(Contender.POOL, Contender.POOL_HEDGED);
+        Duration hedgeAge = distribution.getLatency().getHedgeAge();
+        double[] speedups = new double[100];
+        Arrays.setAll(speedups, draw -> {
+            Delays delays = Delays.draw(distribution.getLatency(), 400, Delays.SEED + draw);
+            return (double) Timeline.of(Contender.POOL, delays, 20, hedgeAge).makespanNanos()
+                    / Timeline.of(Contender.POOL_HEDGED, delays, 20, hedgeAge).makespanNanos();
+        });
+        return Median.withDefaults().evaluate(speedups);
     }
 }

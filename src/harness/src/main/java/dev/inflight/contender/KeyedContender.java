@@ -1,7 +1,10 @@
 package dev.inflight.contender;
 
 import dev.inflight.Strategy;
+import dev.inflight.workload.FakeOperation;
 import dev.inflight.workload.Identified;
+import dev.inflight.workload.KeyedInputs;
+import dev.inflight.workload.SimulatedClock;
 import java.util.function.Function;
 
 /** The contenders that enforce both a total limit and a per-key limit. */
@@ -35,12 +38,19 @@ public enum KeyedContender implements Identified {
         return label;
     }
 
-    /** Whether it blocks threads, and so cannot run on the simulated clock. */
-    public boolean needsThreads() {
-        return needsThreads;
-    }
-
     public Runner open(KeyedSettings settings) {
         return adapter.apply(settings);
+    }
+
+    /** Detects a hang on the simulated clock, where it is deterministic. A contender that blocks threads is not run. */
+    public boolean hangsOn(KeyedInputs inputs, int limit, int perKey) {
+        SimulatedClock clock = new SimulatedClock();
+        FakeOperation operation = new FakeOperation(clock, inputs.delays()::getNanos);
+        try (Runner runner = open(new KeyedSettings(limit, perKey, inputs::getKey))) {
+            return !needsThreads
+                    && !clock.tryRunUntilDone(runner.run(inputs.delays().getInputs(), operation));
+        } catch (Exception e) {
+            throw new IllegalStateException(label + " failed on the simulated clock", e);
+        }
     }
 }

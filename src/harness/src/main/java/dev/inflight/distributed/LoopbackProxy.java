@@ -1,27 +1,23 @@
 package dev.inflight.distributed;
 
+import dev.inflight.workload.Threads;
 import java.io.IOException;
-import java.io.UncheckedIOException;
+import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Set;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 
 /** A TCP proxy to a loopback port that delays replies without limiting their throughput. */
 public final class LoopbackProxy implements AutoCloseable {
     private interface Task {
-        void run() throws IOException, InterruptedException;
+        void run() throws IOException;
     }
-
-    /** No bytes stand for the end of the stream. */
-    @SuppressWarnings("ArrayRecordComponent")
-    private record Chunk(byte[] bytes, long dueNanos) {}
 
     private static final int BUFFER_SIZE = 65_536;
 
@@ -54,54 +50,41 @@ public final class LoopbackProxy implements AutoCloseable {
                 socket.setTcpNoDelay(true);
                 sockets.add(socket);
             }
-            BlockingQueue<Chunk> replies = new LinkedBlockingQueue<>();
             startThread(() -> client.getInputStream().transferTo(server.getOutputStream()), client, server);
-            startThread(() -> readReplies(server, replies));
-            startThread(() -> writeReplies(replies, client), client, server);
+            startThread(() -> forwardReplies(server, client), client, server);
         }
     }
 
-    private void readReplies(Socket server, BlockingQueue<Chunk> replies) throws IOException {
+    /** The timer runs the writes in order, and those that are pending before it closes. */
+    private void forwardReplies(Socket server, Socket client) throws IOException {
+        InputStream replies = server.getInputStream();
         byte[] buffer = new byte[BUFFER_SIZE];
-        try {
-            for (int length = server.getInputStream().read(buffer);
-                    length > 0;
-                    length = server.getInputStream().read(buffer)) {
-                replies.add(new Chunk(Arrays.copyOf(buffer, length), System.nanoTime() + delayNanos));
+        try (ScheduledExecutorService timer = Threads.createTimer()) {
+            for (int length = replies.read(buffer); length > 0; length = replies.read(buffer)) {
+                byte[] reply = Arrays.copyOf(buffer, length);
+                Task write = () -> client.getOutputStream().write(reply);
+                var _ = timer.schedule(() -> runTask(write), delayNanos, TimeUnit.NANOSECONDS);
             }
-        } finally {
-            replies.add(new Chunk(new byte[0], 0));
-        }
-    }
-
-    private static void writeReplies(BlockingQueue<Chunk> replies, Socket client)
-            throws IOException, InterruptedException {
-        for (Chunk chunk = replies.take(); chunk.bytes().length > 0; chunk = replies.take()) {
-            while (chunk.dueNanos() - System.nanoTime() > 0) {
-                LockSupport.parkNanos(chunk.dueNanos() - System.nanoTime());
-            }
-            client.getOutputStream().write(chunk.bytes());
         }
     }
 
     private void startThread(Task task, Socket... closedAtEnd) {
         Thread.ofPlatform().daemon().name("loopback-proxy").start(() -> {
-            try {
-                task.run();
-            } catch (IOException | InterruptedException _) {
-                // One side has closed its socket, which ends the connection.
-            } finally {
-                Arrays.stream(closedAtEnd).forEach(this::closeSocket);
-            }
+            runTask(task);
+            Arrays.stream(closedAtEnd).forEach(this::closeSocket);
         });
+    }
+
+    private static void runTask(Task task) {
+        try {
+            task.run();
+        } catch (IOException _) {
+            // One side has closed its socket, which ends the connection.
+        }
     }
 
     private void closeSocket(Socket socket) {
         sockets.remove(socket);
-        try {
-            socket.close();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        runTask(socket::close);
     }
 }

@@ -88,7 +88,7 @@ final class AdaptivePeers {
                             .build(algorithm.get());
             SharedLimit shared = SharedLimit.builder()
                     .inFlight(limit.getLimit())
-                    .timedBy(clock.getTimer())
+                    .timedBy(clock.timer())
                     .build();
             limit.notifyOnChange(calls -> shared.setLimit(Math.max(1, calls)));
             return (inputs, server) -> new SharedLimitClient(shared, scenario).run(inputs, input -> {

@@ -64,7 +64,7 @@ final class FixedPeer implements Client {
                         .withMaxAttempts(-1)
                         .withDelayFn(this::getRetryDelay)
                         .build())
-                .with(clock.getTimer());
+                .with(clock.timer());
         clock.schedule(0, () -> admit(inputs.iterator(), input -> retries.getStageAsync(() -> server.apply(input))));
         return done;
     }

@@ -8,31 +8,16 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 
 /** One job's timer, and its time since the job began. The timer's one thread runs the server and the peers. */
-final class ScaledClock {
-    private final ScheduledExecutorService timer;
-    private final LongSupplier source;
-    private final long origin;
-    private final double speed;
-
-    private ScaledClock(ScheduledExecutorService timer, LongSupplier source, double speed) {
-        this.speed = speed;
-        this.timer = timer;
-        this.source = source;
-        origin = source.getAsLong();
-    }
+record ScaledClock(ScheduledExecutorService timer, LongSupplier source, long originNanos, double speed) {
 
     /** @param speed how many times quicker the calls are than those that the peers were tuned for */
     static ScaledClock startNow(ScheduledExecutorService timer, double speed) {
-        return new ScaledClock(
-                timer, timer instanceof SimulatedClock simulated ? simulated::getNanos : System::nanoTime, speed);
-    }
-
-    ScheduledExecutorService getTimer() {
-        return timer;
+        LongSupplier source = timer instanceof SimulatedClock simulated ? simulated::getNanos : System::nanoTime;
+        return new ScaledClock(timer, source, source.getAsLong(), speed);
     }
 
     long getNanos() {
-        return source.getAsLong() - origin;
+        return source.getAsLong() - originNanos;
     }
 
     /** The peers have settings in milliseconds, so their clock is sped up along with the calls. */

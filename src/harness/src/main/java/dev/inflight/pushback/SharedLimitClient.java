@@ -16,13 +16,13 @@ import java.util.function.UnaryOperator;
 record SharedLimitClient(SharedLimit shared, Scenario scenario) implements Client {
     static Client.Factory createFactory(UnaryOperator<SharedLimit.Builder> settings) {
         return (scenario, clock) -> new SharedLimitClient(
-                settings.apply(SharedLimit.builder()).timedBy(clock.getTimer()).build(), scenario);
+                settings.apply(SharedLimit.builder()).timedBy(clock.timer()).build(), scenario);
     }
 
     static Client createConfigured(Scenario scenario, ScaledClock clock) {
         Capacity capacity = scenario.rules().capacity();
         SharedLimit.Builder builder =
-                SharedLimit.builder().inFlight(capacity.getLimitAt(0)).timedBy(clock.getTimer());
+                SharedLimit.builder().inFlight(capacity.getLimitAt(0)).timedBy(clock.timer());
         scenario.rules().quota().ifPresent(quota -> {
             Duration period = Duration.ofNanos(quota.periodNanos());
             if (scenario.inputs().stream().anyMatch(input -> input.weight() != 1)) {

@@ -16,20 +16,12 @@ public final class ScheduleModel {
 
     /** Delays starts, as a rate or a budget does. */
     public interface StartLimiter {
-        StartLimiter UNLIMITED = new StartLimiter() {
-            @Override
-            public double advanceToNextStart(double readyNanos) {
-                return readyNanos;
-            }
-
-            @Override
-            public void recordAttempt(double startNanos, double endNanos) {}
-        };
+        StartLimiter UNLIMITED = readyNanos -> readyNanos;
 
         /** Returns the earliest time for a start that is not before {@code readyNanos}. It reserves nothing. */
         double advanceToNextStart(double readyNanos);
 
-        void recordAttempt(double startNanos, double endNanos);
+        default void recordAttempt(double startNanos, double endNanos) {}
 
         /** Records that the attempt that was to end at {@code endNanos} is cancelled, and gives no result. */
         default void cancelAttempt(double endNanos) {}

@@ -5,7 +5,6 @@ import java.util.List;
 import java.util.PriorityQueue;
 import java.util.function.IntToLongFunction;
 import java.util.function.IntUnaryOperator;
-import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.apache.commons.rng.UniformRandomProvider;
@@ -41,12 +40,6 @@ public final class Delays {
     public static Delays ofMillis(double... millis) {
         long[] nanos = Arrays.stream(millis).mapToLong(Durations::toNanos).toArray();
         return new Delays(nanos, nanos, createRandom(SEED));
-    }
-
-    /** An infinite sequence that begins with the delays of {@link #draw}, for jobs too long to store. */
-    public static LongSupplier createStream(Latency latency, long seed) {
-        UniformRandomProvider random = createRandom(seed);
-        return () -> sampleNanos(latency, random);
     }
 
     /** The same delays, each multiplied by its input's factor. */
@@ -115,12 +108,8 @@ public final class Delays {
 
     private static long[] sampleArray(Latency latency, int count, UniformRandomProvider random) {
         long[] nanos = new long[count];
-        Arrays.setAll(nanos, _ -> sampleNanos(latency, random));
+        Arrays.setAll(nanos, _ -> Durations.toNanos(latency.getMillisAt(random.nextDouble())));
         return nanos;
-    }
-
-    private static long sampleNanos(Latency latency, UniformRandomProvider random) {
-        return Durations.toNanos(latency.getMillisAt(random.nextDouble()));
     }
 
     static UniformRandomProvider createRandom(long seed) {

@@ -1,23 +1,28 @@
 package dev.inflight.workload;
 
-import java.util.List;
 import java.util.PriorityQueue;
-import java.util.concurrent.AbstractExecutorService;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Delayed;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** A timer in virtual time, for one thread. Timers that are due together fire in the order they were scheduled. */
-public final class SimulatedClock extends AbstractExecutorService implements ScheduledExecutorService {
+/**
+ * A timer in virtual time, for one thread. Timers that are due together fire in the order they were scheduled. The
+ * superclass passes every task to {@code schedule}, and so never starts a thread.
+ */
+public final class SimulatedClock extends ScheduledThreadPoolExecutor {
     private final PriorityQueue<Timer<?>> timers = new PriorityQueue<>();
     private long nowNanos;
     private long nextSequenceNumber;
+
+    public SimulatedClock() {
+        super(0);
+    }
 
     public long getNanos() {
         return nowNanos;
@@ -25,11 +30,19 @@ public final class SimulatedClock extends AbstractExecutorService implements Sch
 
     /** Fires timers until {@code job} is done, and throws if none remains before that. */
     public void runUntilDone(Future<?> job) {
+        if (!tryRunUntilDone(job)) {
+            throw new IllegalStateException("the job hangs: it is unfinished and no timer is set");
+        }
+    }
+
+    /** Fires timers until {@code job} is done. Returns false if none remains before that. */
+    public boolean tryRunUntilDone(Future<?> job) {
         while (!job.isDone()) {
             if (!fireNext()) {
-                throw new IllegalStateException("the job hangs: it is unfinished and no timer is set");
+                return false;
             }
         }
+        return true;
     }
 
     /** Advances to the next timer and fires it. Returns false if there is none. */
@@ -58,12 +71,6 @@ public final class SimulatedClock extends AbstractExecutorService implements Sch
     }
 
     @Override
-    @SuppressWarnings("FutureReturnValueIgnored")
-    public void execute(Runnable task) {
-        schedule(task, 0, TimeUnit.NANOSECONDS);
-    }
-
-    @Override
     public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, long initialDelay, long period, TimeUnit unit) {
         throw new UnsupportedOperationException("the simulated clock has no repeating timers");
     }
@@ -71,30 +78,6 @@ public final class SimulatedClock extends AbstractExecutorService implements Sch
     @Override
     public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, long initialDelay, long delay, TimeUnit unit) {
         return scheduleAtFixedRate(task, initialDelay, delay, unit);
-    }
-
-    /** Does nothing: there is no thread to terminate. */
-    @Override
-    public void shutdown() {}
-
-    @Override
-    public List<Runnable> shutdownNow() {
-        return List.of();
-    }
-
-    @Override
-    public boolean isShutdown() {
-        return false;
-    }
-
-    @Override
-    public boolean isTerminated() {
-        return false;
-    }
-
-    @Override
-    public boolean awaitTermination(long timeout, TimeUnit unit) {
-        return false;
     }
 
     private final class Timer<V extends @Nullable Object> extends FutureTask<V> implements ScheduledFuture<V> {

@@ -67,9 +67,8 @@ class KeyedTest {
     @Test
     void groupByHangsOnlyWithMoreKeysThanItRunsAtATime() {
         KeyedInputs fortyKeys = createInputs(KeyPattern.EVEN);
-        assertThat(KeyedRun.of(REACTOR_GROUP_BY, fortyKeys, LIMIT, PER_HOST)).isEmpty();
-        assertThat(KeyedRun.of(REACTOR_GROUP_BY, fortyKeys, 40 * PER_HOST, PER_HOST))
-                .isPresent();
+        assertThat(REACTOR_GROUP_BY.hangsOn(fortyKeys, LIMIT, PER_HOST)).isTrue();
+        assertThat(REACTOR_GROUP_BY.hangsOn(fortyKeys, 40 * PER_HOST, PER_HOST)).isFalse();
     }
 
     @Test

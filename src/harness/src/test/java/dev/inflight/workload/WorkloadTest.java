@@ -53,8 +53,8 @@ class WorkloadTest {
         Delays delays = Delays.draw(Distribution.LOGNORMAL.getLatency(), 100, 5);
         IntToLongFunction attempts = delays.createAttemptDelays();
         assertThat(attempts.applyAsLong(0))
-                .isEqualTo(Delays.createStream(Distribution.LOGNORMAL.getLatency(), 5)
-                        .getAsLong())
+                .isEqualTo(
+                        Delays.draw(Distribution.LOGNORMAL.getLatency(), 1, 5).getNanos(0))
                 .isNotEqualTo(attempts.applyAsLong(0));
         assertThat(delays.getInputs())
                 .allSatisfy(input -> assertThat(delays.getEstimatedNanos(input) / delays.getNanos(input))

@@ -11,6 +11,7 @@ import dev.inflight.contender.Contender;
 import dev.inflight.contender.Settings;
 import dev.inflight.simulation.ScheduleModel;
 import dev.inflight.workload.Delays;
+import dev.inflight.workload.Durations;
 import dev.inflight.workload.FakeOperation;
 import dev.inflight.workload.Latency;
 import dev.inflight.workload.SimulatedClock;
@@ -23,6 +24,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
+import org.apache.commons.rng.UniformRandomProvider;
+import org.apache.commons.rng.simple.RandomSource;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -70,7 +73,7 @@ class LibraryAgreementIT {
             Strategy hedged = Strategy.poolHedged(job.limit, HEDGE_DELAY);
             ScheduleModel.Result expected =
                     runLibrary(job, clock -> (cancelling ? hedged.cancellingLosers() : hedged).timedBy(clock));
-            LongSupplier secondDelays = Delays.createStream(HEAVY_TAIL, -1 - job.seed);
+            LongSupplier secondDelays = createDelayStream(-1 - job.seed);
             ScheduleModel.Result actual = createModel(job)
                     .runHedged((double) HEDGE_DELAY.toNanos(), _ -> (double) secondDelays.getAsLong(), cancelling);
             if (Math.abs(actual.makespanNanos() - expected.makespanNanos()) > getToleranceNanos(job, expected)) {
@@ -112,7 +115,7 @@ class LibraryAgreementIT {
     }
 
     private static ScheduleModel createModel(Case job) {
-        LongSupplier delays = Delays.createStream(HEAVY_TAIL, job.seed);
+        LongSupplier delays = createDelayStream(job.seed);
         return new ScheduleModel(
                 job.callCount, job.limit, job.pacing.createLimiter(), _ -> (double) delays.getAsLong());
     }
@@ -120,8 +123,8 @@ class LibraryAgreementIT {
     private static ScheduleModel.Result runLibrary(
             Case job, Function<SimulatedClock, StrategyFor<? super Integer>> createStrategy) {
         SimulatedClock clock = new SimulatedClock();
-        LongSupplier firstDelays = Delays.createStream(HEAVY_TAIL, job.seed);
-        LongSupplier secondDelays = Delays.createStream(HEAVY_TAIL, -1 - job.seed);
+        LongSupplier firstDelays = createDelayStream(job.seed);
+        LongSupplier secondDelays = createDelayStream(-1 - job.seed);
         BitSet attempted = new BitSet();
         FakeOperation operation = new FakeOperation(clock, input -> {
             boolean isRepeat = attempted.get(input);
@@ -160,5 +163,10 @@ class LibraryAgreementIT {
                     : builder.budget(budget.amount(), budget.period(), budget.burst());
         }
         return builder.build();
+    }
+
+    private static LongSupplier createDelayStream(long seed) {
+        UniformRandomProvider random = RandomSource.SPLIT_MIX_64.create(seed);
+        return () -> Durations.toNanos(HEAVY_TAIL.getMillisAt(random.nextDouble()));
     }
 }

@@ -10,10 +10,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
 /** Runs a job on the simulated clock, with a runner that needs no thread and no timer. */
-public final class Simulated {
+final class Simulated {
     private Simulated() {}
 
-    public static long computeMakespanNanos(Runner runner, Delays delays) {
+    static long computeMakespanNanos(Runner runner, Delays delays) {
         SimulatedClock clock = new SimulatedClock();
         if (!tryRunToCompletion(runner, delays, new FakeOperation(clock, delays::getNanos), clock)) {
             throw new IllegalStateException("the job hangs");
@@ -30,10 +30,8 @@ public final class Simulated {
         } catch (Exception e) {
             throw new CompletionException(e);
         }
-        while (!job.isDone()) {
-            if (!clock.fireNext()) {
-                return false;
-            }
+        if (!clock.tryRunUntilDone(job)) {
+            return false;
         }
         if (!job.join().equals(inputs)) {
             throw new IllegalStateException("the results do not equal the inputs in input order");

@@ -10,9 +10,9 @@ import dev.inflight.workload.SimulatedClock;
 import java.util.Optional;
 
 /** One job with a limit per key, in simulated time. */
-public record KeyedRun(long finishNanos, double meanNanosToResult, int peak, int getPeakPerKey) {
+record KeyedRun(long finishNanos, double meanNanosToResult, int peak, int getPeakPerKey) {
     /** Runs a contender that needs no thread. Empty if it hangs: the job is unfinished, and no call is in flight. */
-    public static Optional<KeyedRun> of(KeyedContender contender, KeyedInputs inputs, int limit, int perKey) {
+    static Optional<KeyedRun> of(KeyedContender contender, KeyedInputs inputs, int limit, int perKey) {
         SimulatedClock clock = new SimulatedClock();
         FakeOperation fake = new FakeOperation(clock, inputs.delays()::getNanos);
         KeyedOperation operation = new KeyedOperation(fake, inputs, clock::getNanos);
