@@ -4,6 +4,7 @@ import static dev.inflight.correctness.TraitVerifier.LIMIT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.inflight.contender.Contender;
+import dev.inflight.contender.ExtendedAdapters;
 import dev.inflight.contender.Runner;
 import dev.inflight.contender.Trait;
 import dev.inflight.contender.TraitFootnote;
@@ -53,7 +54,7 @@ class ContenderIT {
     }
 
     static Stream<Contender> listExtendedPeers() {
-        return listContenders().filter(Contender::hasExtendedAdapter);
+        return listContenders().filter(ExtendedAdapters::hasAdapter);
     }
 
     @ParameterizedTest
@@ -163,6 +164,6 @@ class ContenderIT {
     }
 
     private static Runner openExtended(Contender contender) {
-        return contender.openExtended(Subject.createSettings(LIMIT));
+        return ExtendedAdapters.openRunner(contender, Subject.createSettings(LIMIT));
     }
 }

@@ -73,7 +73,7 @@ public enum Contender implements Identified {
             .withMigrationAdvice(
                     "Replace flatMapSequential(call, limit) with flatMap(call, limit) and store each result at"
                             + " its input's index, or use Strategy.pool(limit).transformInOrder to keep an ordered stream.")
-            .withExtendedAdapter(ReactorPeers::openFlatMapSequentialExtended, KEEPS_NULLS)),
+            .withFootnote(ADAPTER, KEEPS_NULLS)),
     REACTOR_FLAT_MAP(declarePeer("Reactor flatMap by index", POOL, ReactorPeers::openFlatMap)
             .withDescription("Reactor's unordered operator stores each result at its input's index. It scans every slot"
                     + " when a call ends, so its cost grows with the limit.")),
@@ -84,16 +84,16 @@ public enum Contender implements Identified {
                     "Replace concatMapEager(call, limit, 1) with flatMapMaybe(call, false, limit) and store each"
                             + " result at its input's index, or use Strategy.pool(limit).transformInOrder to keep an ordered"
                             + " stream.")
-            .withExtendedAdapter(RxPeers::openFlowableExtended, CANCELS, KEEPS_NULLS)),
+            .withFootnote(ADAPTER, CANCELS, KEEPS_NULLS)),
     RX_OBSERVABLE(declarePeer("RxJava Observable.concatMapEager", WINDOW, RxPeers::openObservable)
             .withDescription("RxJava's ordered operator costs less on an Observable, which has no backpressure.")
             .withMigrationAdvice(
                     "Replace concatMapEager(call, limit, 1) with flatMap(call, limit) and store each result at"
                             + " its input's index.")
-            .withExtendedAdapter(RxPeers::openObservableExtended, CANCELS, KEEPS_NULLS)),
+            .withFootnote(ADAPTER, CANCELS, KEEPS_NULLS)),
     RX_FLAT_MAP(declarePeer("RxJava flatMapMaybe by index", POOL, RxPeers::openFlatMap)
             .withDescription("RxJava's unordered operator stores each result at its input's index.")
-            .withExtendedAdapter(RxPeers::openFlatMapExtended, CANCELS)),
+            .withFootnote(ADAPTER, CANCELS)),
     MUTINY_JOIN(declarePeer("Mutiny usingConcurrencyOf", POOL, MutinyPeers::openJoin)
             .withDescription("Mutiny joins a list that holds one Uni for every input.")
             .withoutTraits(STACK_SAFE, LAZY)
@@ -102,7 +102,7 @@ public enum Contender implements Identified {
             .withDescription(
                     "Mutiny's Multi runs transformToUni with merge, and stores each result at its input's index."
                             + " Like Reactor's flatMap, its cost grows with the limit.")),
-    PEKKO_MAP_ASYNC(declarePeer("Pekko mapAsync", WINDOW, PekkoRunner::openMapAsync)
+    PEKKO_MAP_ASYNC(declarePeer("Pekko mapAsync", WINDOW, PekkoRunner::new)
             .withDescription(
                     "Pekko's ordered operator counts a finished call against the limit until its result is emitted."
                             + " It starts calls on its dispatcher's threads.")
@@ -110,7 +110,7 @@ public enum Contender implements Identified {
                     "Replace mapAsync(limit, call) with mapAsyncUnordered(limit, call) and store each result at"
                             + " its input's index.")
             .withoutTraits(NON_BLOCKING)
-            .withExtendedAdapter(PekkoRunner::openMapAsyncExtended, CANCELS, KEEPS_NULLS)),
+            .withFootnote(ADAPTER, CANCELS, KEEPS_NULLS)),
     WORKER_LOOP(declarePeer("thenCompose worker loop", POOL, WorkerLoop::open)
             .withDescription(
                     "Hand-written workers, as many as the limit, each take the next index when their call ends."
@@ -120,7 +120,7 @@ public enum Contender implements Identified {
     SPOTIFY_REDUCER(declarePeer("Spotify ConcurrencyReducer", POOL, FuturePeers::openSpotifyReducer)
             .withDescription("Spotify's limiter queues every call, and starts one whenever another ends.")
             .withoutTraits(STACK_SAFE, LAZY)
-            .withExtendedAdapter(FuturePeers::openSpotifyReducerExtended, CANCELS)
+            .withFootnote(ADAPTER, CANCELS)
             .withFootnote(OUR_LOOP, LAZY)),
     PARALLEL_COLLECTORS(declarePeer("parallel-collectors", POOL, FuturePeers::openParallelCollectors)
             .withDescription("A stream collector blocks one virtual thread for each call in flight.")
@@ -226,7 +226,7 @@ public enum Contender implements Identified {
         return declaration.adapter.findSkipReason();
     }
 
-    /** Whether it has the trait, with its extended adapter if it has any. */
+    /** Whether it has the trait, which for {@link TraitFootnote#ADAPTER} may need the tests' extended adapter. */
     public boolean has(Trait trait) {
         return declaration.traits.contains(trait);
     }
@@ -298,17 +298,6 @@ public enum Contender implements Identified {
     /** Opens its cheapest form, which the benchmarks time. */
     public Runner open(Settings settings) {
         return declaration.adapter.open(settings);
-    }
-
-    /** Whether {@link #openExtended} has traits that the timed form lacks. */
-    public boolean hasExtendedAdapter() {
-        return declaration.extendedAdapter != null;
-    }
-
-    /** Opens the form that has every declared trait. */
-    public Runner openExtended(Settings settings) {
-        return Objects.requireNonNullElse(declaration.extendedAdapter, declaration.adapter)
-                .open(settings);
     }
 
     private static Strategy createHedgedPool(Settings settings) {

@@ -26,9 +26,6 @@ final class Declaration {
     Function<Settings, StrategyFor<? super Integer>> strategy;
 
     @Nullable
-    Adapter extendedAdapter;
-
-    @Nullable
     Contender sameScheduleAs;
 
     @Nullable
@@ -87,12 +84,6 @@ final class Declaration {
     Declaration withFootnote(TraitFootnote footnote, Trait... annotatedTraits) {
         List.of(annotatedTraits).forEach(trait -> footnotes.put(trait, footnote));
         return this;
-    }
-
-    /** Code that adds traits at a cost goes in an extended adapter, which is tested but not timed. */
-    Declaration withExtendedAdapter(Adapter extended, Trait... addedTraits) {
-        extendedAdapter = extended;
-        return withFootnote(TraitFootnote.ADAPTER, addedTraits);
     }
 
     Declaration withPrerequisite(Prerequisite required) {

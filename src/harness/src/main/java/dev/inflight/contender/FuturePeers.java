@@ -7,7 +7,6 @@ import com.spotify.futures.ConcurrencyReducer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -28,23 +27,6 @@ final class FuturePeers {
                 calls.add(reducer.add(() -> operation.apply(input)));
             }
             return CompletableFutures.allAsList(calls);
-        };
-    }
-
-    /** The reducer cannot cancel a call that has started, so the job's completion cancels it directly. */
-    @SuppressWarnings("FutureReturnValueIgnored")
-    static Runner openSpotifyReducerExtended(Settings settings) {
-        return (inputs, operation) -> {
-            CompletableFuture<Void> jobEnded = new CompletableFuture<>();
-            CompletableFuture<List<Integer>> job = openSpotifyReducer(settings).run(inputs, input -> {
-                if (jobEnded.isDone()) {
-                    return CompletableFuture.failedFuture(new CancellationException());
-                }
-                CompletableFuture<Integer> call = operation.apply(input);
-                jobEnded.thenRun(() -> call.cancel(true));
-                return call;
-            });
-            return job.whenComplete((_, _) -> jobEnded.complete(null));
         };
     }
 

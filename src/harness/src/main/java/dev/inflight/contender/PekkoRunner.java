@@ -3,7 +3,6 @@ package dev.inflight.contender;
 import com.typesafe.config.ConfigFactory;
 import dev.inflight.workload.Operation;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.apache.pekko.actor.ActorSystem;
 import org.apache.pekko.stream.javadsl.Sink;
@@ -19,35 +18,8 @@ class PekkoRunner implements Runner {
     final ActorSystem system = ActorSystem.create("inflight", ConfigFactory.parseString(CONFIGURATION));
     final int limit;
 
-    private PekkoRunner(int limit) {
-        this.limit = limit;
-    }
-
-    static Runner openMapAsync(Settings settings) {
-        return new PekkoRunner(settings.limit());
-    }
-
-    /** {@code mapAsync} drops a null result, and does not cancel the stages of a failed stream. */
-    @SuppressWarnings({"NullAway", "FutureReturnValueIgnored"}) // The adapter preserves null results.
-    static Runner openMapAsyncExtended(Settings settings) {
-        return new PekkoRunner(settings.limit()) {
-            @Override
-            public CompletableFuture<List<Integer>> run(List<Integer> inputs, Operation operation) {
-                CompletableFuture<Void> jobEnded = new CompletableFuture<>();
-                return Source.from(inputs)
-                        .mapAsync(limit, input -> {
-                            CompletableFuture<Integer> call = operation.apply(input);
-                            jobEnded.thenRun(() -> call.cancel(true));
-                            return call.thenApply(Optional::ofNullable);
-                        })
-                        .runWith(Sink.seq(), system)
-                        .toCompletableFuture()
-                        .whenComplete((_, _) -> jobEnded.complete(null))
-                        .thenApply(results -> results.stream()
-                                .map(result -> result.orElse(null))
-                                .toList());
-            }
-        };
+    PekkoRunner(Settings settings) {
+        limit = settings.limit();
     }
 
     @Override

@@ -10,7 +10,7 @@ import reactor.core.publisher.Mono;
  * Reactor. Like the other reactive libraries it gets no scheduler: a thread hand-off would only add cost, and {@code boundedElastic}
  * has at most ten threads per core. Prefetch is 1 because each inner source has one value.
  */
-@SuppressWarnings("NullAway") // Only an empty Mono gives null, and the extended adapter preserves null results.
+@SuppressWarnings("NullAway") // Only an empty Mono gives null.
 final class ReactorPeers {
     private ReactorPeers() {}
 
@@ -18,15 +18,6 @@ final class ReactorPeers {
         return (inputs, operation) -> Flux.fromIterable(inputs)
                 .flatMapSequential(input -> Mono.fromFuture(operation.apply(input)), settings.limit(), 1)
                 .<List<Integer>>collect(() -> new ArrayList<>(inputs.size()), List::add)
-                .toFuture();
-    }
-
-    /** A null result is an empty {@code Mono}, which would add no element to the list. */
-    static Runner openFlatMapSequentialExtended(Settings settings) {
-        return (inputs, operation) -> Flux.fromIterable(inputs)
-                .flatMapSequential(
-                        input -> Mono.fromFuture(operation.apply(input)).singleOptional(), settings.limit(), 1)
-                .<List<Integer>>collect(ArrayList::new, (results, result) -> results.add(result.orElse(null)))
                 .toFuture();
     }
 

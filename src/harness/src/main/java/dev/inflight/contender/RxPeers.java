@@ -6,7 +6,6 @@ import io.reactivex.rxjava3.core.Observable;
 import io.reactivex.rxjava3.core.Single;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
@@ -20,13 +19,6 @@ final class RxPeers {
                 .toList(Math.max(1, inputs.size())));
     }
 
-    static Runner openFlowableExtended(Settings settings) {
-        return (inputs, operation) -> toFuture(Flowable.fromIterable(inputs)
-                .concatMapEager(input -> wrapInOptional(operation.apply(input)).toFlowable(), settings.limit(), 1)
-                .toList()
-                .map(RxPeers::unwrapOptionals));
-    }
-
     /** RxJava's docs suggest it for up to about a thousand items. With no backpressure it costs less. */
     static Runner openObservable(Settings settings) {
         return (inputs, operation) -> toFuture(Observable.fromIterable(inputs)
@@ -34,23 +26,12 @@ final class RxPeers {
                 .toList(Math.max(1, inputs.size())));
     }
 
-    static Runner openObservableExtended(Settings settings) {
-        return (inputs, operation) -> toFuture(Observable.fromIterable(inputs)
-                .concatMapEager(input -> wrapInOptional(operation.apply(input)).toObservable(), settings.limit(), 1)
-                .toList()
-                .map(RxPeers::unwrapOptionals));
-    }
-
     static Runner openFlatMap(Settings settings) {
         return openByIndex(settings, Maybe::fromCompletionStage);
     }
 
-    static Runner openFlatMapExtended(Settings settings) {
-        return openByIndex(settings, RxPeers::toCancellingMaybe);
-    }
-
     /** {@code flatMapMaybe} costs much less than {@code flatMap} on pending stages, and takes a null result as empty. */
-    private static Runner openByIndex(Settings settings, Function<CompletableFuture<Integer>, Maybe<Integer>> source) {
+    static Runner openByIndex(Settings settings, Function<CompletableFuture<Integer>, Maybe<Integer>> source) {
         return (inputs, operation) -> {
             Integer[] results = new Integer[inputs.size()];
             return Flowable.range(0, results.length)
@@ -65,21 +46,7 @@ final class RxPeers {
         };
     }
 
-    /** RxJava unsubscribes from a disposed stage without cancelling it. */
-    private static Maybe<Integer> toCancellingMaybe(CompletableFuture<Integer> call) {
-        return Maybe.fromCompletionStage(call).doFinally(() -> call.cancel(true));
-    }
-
-    private static Single<Optional<Integer>> wrapInOptional(CompletableFuture<Integer> call) {
-        return toCancellingMaybe(call).map(Optional::of).defaultIfEmpty(Optional.empty());
-    }
-
-    @SuppressWarnings("NullAway") // The extended adapter preserves null results.
-    private static List<Integer> unwrapOptionals(List<Optional<Integer>> results) {
-        return results.stream().map(result -> result.orElse(null)).toList();
-    }
-
-    private static CompletableFuture<List<Integer>> toFuture(Single<List<Integer>> results) {
+    static CompletableFuture<List<Integer>> toFuture(Single<List<Integer>> results) {
         return results.toCompletionStage().toCompletableFuture();
     }
 }

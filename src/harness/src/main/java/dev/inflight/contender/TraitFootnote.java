@@ -2,6 +2,7 @@ package dev.inflight.contender;
 
 /** Marks a cell of the behaviour table that our code decides, and not the peer's. */
 public enum TraitFootnote {
+    /** Adapter code that costs time is not timed, and is in the contract tests' {@code ExtendedAdapters}. */
     ADAPTER(
             "with adapter",
             "The peer does this only with a few lines of adapter code, such as a doFinally that cancels."),

@@ -14,6 +14,7 @@ import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
@@ -78,11 +79,19 @@ public final class LoopbackQuotaServer implements AutoCloseable {
 
     private static QuotaServer createQuotas() {
         return new QuotaServer(
-                HeaderFormat.OPENAI,
+                (quota, _, headers) -> addOpenAiHeaders(quota, headers),
                 List.of(
                         new ServerQuota(Resource.REQUESTS, REQUESTS_PER_PERIOD, PERIOD.toNanos(), true),
                         new ServerQuota(Resource.INPUT_TOKENS, TOKENS_PER_PERIOD, PERIOD.toNanos(), true)),
                 Instant.now());
+    }
+
+    static void addOpenAiHeaders(ServerQuota quota, Map<String, String> headers) {
+        String name = quota.resource == Resource.REQUESTS ? "requests" : "tokens";
+        long resetMillis = Math.ceilDiv(quota.getDelayNanos(quota.limit), 1_000_000);
+        headers.put("x-ratelimit-limit-" + name, Long.toString(quota.limit));
+        headers.put("x-ratelimit-remaining-" + name, Long.toString(quota.getRemaining()));
+        headers.put("x-ratelimit-reset-" + name, resetMillis / 60_000 + "m" + resetMillis % 60_000 / 1e3 + "s");
     }
 
     private synchronized void handleRequest(HttpExchange exchange) {

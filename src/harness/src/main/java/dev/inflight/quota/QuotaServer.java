@@ -8,20 +8,18 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The accounting of a server with quotas. It has no clock and no transport, and its caller serializes the calls. */
-public final class QuotaServer {
+/**
+ * The accounting of a server with quotas. It has no clock and no transport, and its caller serializes the calls.
+ *
+ * @param startTime what the server's own clock shows at time 0
+ */
+public record QuotaServer(HeaderWriter format, List<ServerQuota> quotas, Instant startTime) {
     /** A call's actual cost. */
     public record Call(long inputTokens, long outputTokens) {}
 
-    private final HeaderFormat format;
-    private final List<ServerQuota> quotas;
-    private final Instant startTime;
-
-    /** Creates a server whose own clock shows {@code startTime} at time 0. */
-    public QuotaServer(HeaderFormat format, List<ServerQuota> quotas, Instant startTime) {
-        this.format = format;
-        this.quotas = List.copyOf(quotas);
-        this.startTime = startTime;
+    /** Announces a quota in one vendor's format. */
+    public interface HeaderWriter {
+        void addHeaders(ServerQuota quota, Instant now, Map<String, String> headers);
     }
 
     /** Charges an arriving call and returns 0, or charges nothing and returns the delay until the call would fit. */

@@ -7,14 +7,15 @@ import java.util.Locale;
 import java.util.Map;
 
 /** How each vendor announces a quota, with that vendor's rounding. */
-public enum HeaderFormat {
+public enum HeaderFormat implements QuotaServer.HeaderWriter {
     OPENAI,
     ANTHROPIC,
     GITHUB,
     DISCORD,
     IETF;
 
-    void addHeaders(ServerQuota quota, Instant now, Map<String, String> headers) {
+    @Override
+    public void addHeaders(ServerQuota quota, Instant now, Map<String, String> headers) {
         long resetNanos = quota.getDelayNanos(quota.limit);
         long resetMillis = Math.ceilDiv(resetNanos, 1_000_000);
         Instant resetTime = now.plusNanos(resetNanos + 999_999_999).truncatedTo(ChronoUnit.SECONDS);
@@ -22,12 +23,7 @@ public enum HeaderFormat {
         String limit = Long.toString(quota.limit);
         String remaining = Long.toString(quota.getRemaining());
         switch (this) {
-            case OPENAI -> {
-                String name = countsRequests ? "requests" : "tokens";
-                headers.put("x-ratelimit-limit-" + name, limit);
-                headers.put("x-ratelimit-remaining-" + name, remaining);
-                headers.put("x-ratelimit-reset-" + name, resetMillis / 60_000 + "m" + resetMillis % 60_000 / 1e3 + "s");
-            }
+            case OPENAI -> LoopbackQuotaServer.addOpenAiHeaders(quota, headers);
             case ANTHROPIC -> {
                 String prefix = "anthropic-ratelimit-"
                         + quota.resource.name().toLowerCase(Locale.ROOT).replace('_', '-');
