@@ -20,17 +20,13 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.openjdk.jmh.annotations.Benchmark;
-import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;
 import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.Measurement;
-import org.openjdk.jmh.annotations.Mode;
 import org.openjdk.jmh.annotations.OperationsPerInvocation;
 import org.openjdk.jmh.annotations.OutputTimeUnit;
 import org.openjdk.jmh.annotations.Param;
-import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
-import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
 import org.openjdk.jmh.annotations.Warmup;
 
@@ -40,15 +36,13 @@ import org.openjdk.jmh.annotations.Warmup;
  *
  * <pre>java -jar target/benchmarks.jar CheckpointBenchmark -p contender=resume -p operations=10000000</pre>
  */
-@State(Scope.Thread)
-@BenchmarkMode(Mode.AverageTime)
 @OutputTimeUnit(TimeUnit.NANOSECONDS)
 @OperationsPerInvocation(200_000) // The runner sets it to the parameter "operations".
 @Fork(value = 6, jvmArgsAppend = "-Xmx256m")
 @Warmup(iterations = 3, time = 1)
 @Measurement(iterations = 2, time = 500, timeUnit = TimeUnit.MILLISECONDS)
 @SuppressWarnings("NullAway.Init") // JMH's fixtures set the fields.
-public class CheckpointBenchmark {
+public class CheckpointBenchmark extends AverageTimeBenchmark {
     private static final String RECORD = "record";
     private static final String RESUME = "resume";
 
@@ -115,14 +109,10 @@ public class CheckpointBenchmark {
     public void verifyJob() throws IOException {
         watchdog.close();
         int expectedCallCount = contender.equals(RECORD) ? operations : 0;
-        if (callCount != expectedCallCount || progress.succeeded() != operations) {
-            throw new IllegalStateException(callCount + " calls instead of " + expectedCallCount + "; " + progress);
-        }
+        Checks.verifyCondition(callCount == expectedCallCount, callCount + " calls instead of " + expectedCallCount);
+        Checks.verifyCondition(progress.succeeded() == operations, "not every input succeeded: " + progress);
         try (Stream<String> lines = Files.lines(output)) {
-            if (lines.count() != operations) {
-                throw new IllegalStateException(
-                        "the output does not have one line for each of " + operations + " inputs");
-            }
+            Checks.verifyCondition(lines.count() == operations, "the output does not have one line for each input");
         }
     }
 

@@ -21,7 +21,7 @@ final class Checks {
                 callCount + " calls were made for " + inputCount + " inputs");
     }
 
-    private static void verifyCondition(boolean condition, String message) {
+    static void verifyCondition(boolean condition, String message) {
         if (!condition) {
             throw new IllegalStateException(message);
         }

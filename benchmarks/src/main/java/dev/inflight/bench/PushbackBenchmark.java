@@ -17,20 +17,11 @@ import dev.inflight.workload.Ids;
 import dev.inflight.workload.Threads;
 import java.time.Duration;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Benchmark;
-import org.openjdk.jmh.annotations.BenchmarkMode;
-import org.openjdk.jmh.annotations.Fork;
 import org.openjdk.jmh.annotations.Level;
-import org.openjdk.jmh.annotations.Measurement;
-import org.openjdk.jmh.annotations.Mode;
-import org.openjdk.jmh.annotations.OutputTimeUnit;
 import org.openjdk.jmh.annotations.Param;
-import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
-import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
-import org.openjdk.jmh.annotations.Warmup;
 
 /**
  * How well does each limiter do on a server that throttles? Expect a configured limiter at the best
@@ -39,16 +30,8 @@ import org.openjdk.jmh.annotations.Warmup;
  *
  * <pre>java -jar target/benchmarks.jar PushbackBenchmark -p server=shifting -p contender=adaptive,aimdTuned</pre>
  */
-@State(Scope.Thread)
-@BenchmarkMode(Mode.AverageTime)
-@OutputTimeUnit(TimeUnit.MILLISECONDS)
-@Fork(3)
-@Warmup(iterations = 0)
-@Measurement(iterations = 1, time = 50, timeUnit = TimeUnit.MILLISECONDS)
 @SuppressWarnings("NullAway.Init") // JMH's fixtures set the fields.
-public class PushbackBenchmark {
-    private static final SecondaryMetric TIME_OVER_BEST =
-            SecondaryMetric.ofRatio("timeOverBest", "over best", "{}× the best time");
+public class PushbackBenchmark extends AverageTimeBenchmark {
     private static final SecondaryMetric PERCENT_THROTTLED =
             SecondaryMetric.ofMean("percentRefused", "%", "% throttled", "{}% throttled");
     private static final SecondaryMetric LATENCY_OVER_UNLOADED =

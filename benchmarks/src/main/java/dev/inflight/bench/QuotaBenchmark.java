@@ -19,20 +19,11 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Benchmark;
-import org.openjdk.jmh.annotations.BenchmarkMode;
-import org.openjdk.jmh.annotations.Fork;
 import org.openjdk.jmh.annotations.Level;
-import org.openjdk.jmh.annotations.Measurement;
-import org.openjdk.jmh.annotations.Mode;
-import org.openjdk.jmh.annotations.OutputTimeUnit;
 import org.openjdk.jmh.annotations.Param;
-import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
-import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
-import org.openjdk.jmh.annotations.Warmup;
 
 /**
  * How close does each client come to a server's request and token quotas, when a call's tokens are known only from its
@@ -40,16 +31,8 @@ import org.openjdk.jmh.annotations.Warmup;
  *
  * <pre>java -jar target/benchmarks.jar QuotaBenchmark -p contender=headers,bucket4j</pre>
  */
-@State(Scope.Thread)
-@BenchmarkMode(Mode.AverageTime)
-@OutputTimeUnit(TimeUnit.MILLISECONDS)
-@Fork(3)
-@Warmup(iterations = 0)
-@Measurement(iterations = 1, time = 50, timeUnit = TimeUnit.MILLISECONDS)
 @SuppressWarnings("NullAway.Init") // JMH's fixtures set the fields.
-public class QuotaBenchmark {
-    private static final SecondaryMetric TIME_OVER_BEST =
-            SecondaryMetric.ofRatio("timeOverBest", "over best", "{}× the best time");
+public class QuotaBenchmark extends AverageTimeBenchmark {
     private static final SecondaryMetric PERCENT_THROTTLED =
             SecondaryMetric.ofMean("percentThrottled", "%", "% throttled", "{}% throttled");
 

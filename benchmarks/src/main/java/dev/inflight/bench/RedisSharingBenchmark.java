@@ -21,16 +21,10 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.openjdk.jmh.annotations.Benchmark;
-import org.openjdk.jmh.annotations.BenchmarkMode;
-import org.openjdk.jmh.annotations.Fork;
 import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.Measurement;
-import org.openjdk.jmh.annotations.Mode;
-import org.openjdk.jmh.annotations.OutputTimeUnit;
 import org.openjdk.jmh.annotations.Param;
-import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
-import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
 import org.openjdk.jmh.annotations.Warmup;
 
@@ -40,14 +34,10 @@ import org.openjdk.jmh.annotations.Warmup;
  *
  * <pre>java -jar target/benchmarks.jar RedisSharingBenchmark -p clients=1,4,16 -p addedLatencyMillis=0,50</pre>
  */
-@State(Scope.Thread)
-@BenchmarkMode(Mode.AverageTime)
-@OutputTimeUnit(TimeUnit.MILLISECONDS)
-@Fork(3)
 @Warmup(iterations = 1, time = 3)
 @Measurement(iterations = 1, time = 2)
 @SuppressWarnings("NullAway.Init") // JMH's fixtures set the fields.
-public class RedisSharingBenchmark {
+public class RedisSharingBenchmark extends AverageTimeBenchmark {
     private static final SecondaryMetric MEAN_USE =
             SecondaryMetric.ofMean("percentOfLimit", "%", "% of limit", "{}% of the limit");
     private static final SecondaryMetric PEAK_USE =

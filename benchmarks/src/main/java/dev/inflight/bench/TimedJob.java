@@ -22,16 +22,10 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntToLongFunction;
-import org.openjdk.jmh.annotations.BenchmarkMode;
-import org.openjdk.jmh.annotations.Fork;
 import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.Measurement;
-import org.openjdk.jmh.annotations.Mode;
-import org.openjdk.jmh.annotations.OutputTimeUnit;
 import org.openjdk.jmh.annotations.Param;
-import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
-import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
 import org.openjdk.jmh.annotations.Warmup;
 import org.openjdk.jmh.infra.BenchmarkParams;
@@ -41,14 +35,10 @@ import org.openjdk.jmh.infra.BenchmarkParams;
  * up and one to three to measure. Per-invocation fixtures keep the verification out of the timed part, and their cost
  * is negligible beside a job of milliseconds.
  */
-@State(Scope.Thread)
-@BenchmarkMode(Mode.AverageTime)
-@OutputTimeUnit(TimeUnit.MILLISECONDS)
-@Fork(3)
 @Warmup(iterations = 1, time = 50, timeUnit = TimeUnit.MILLISECONDS)
 @Measurement(iterations = 1, time = 200, timeUnit = TimeUnit.MILLISECONDS)
 @SuppressWarnings("NullAway.Init") // JMH's fixtures set the fields.
-public abstract class TimedJob {
+public abstract class TimedJob extends AverageTimeBenchmark {
     public static final SecondaryMetric PEAK_IN_FLIGHT =
             SecondaryMetric.ofMaximum("peakInFlight", "calls", "peak", "peak {}");
     public static final SecondaryMetric TIME_OVER_IDEAL =

@@ -34,7 +34,10 @@ public record BenchmarkCase(BenchmarkDescriptor descriptor, String benchmark, So
     }
 
     public String getLabel() {
-        return findContender().map(Contender::getLabel).orElseGet(() -> descriptor.getLabel(getContenderId()));
+        String id = getContenderId();
+        return findContender()
+                .map(Contender::getLabel)
+                .orElse(descriptor.formatParameter(CONTENDER, id).orElse(id));
     }
 
     public String getParam(String name) {

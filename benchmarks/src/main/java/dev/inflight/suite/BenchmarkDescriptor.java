@@ -54,7 +54,6 @@ public final class BenchmarkDescriptor {
     private String description = "";
     private int sectionIndex = Integer.MAX_VALUE;
     private Class<?> rankingClass;
-    private UnaryOperator<String> labels = UnaryOperator.identity();
     private List<SecondaryMetric> metrics = List.of();
     private List<String> recommendedIds = List.of(Contender.POOL.getId());
     private @Nullable String referenceId;
@@ -120,8 +119,7 @@ public final class BenchmarkDescriptor {
 
     /** Maps a contender id to its label in tables. {@code getLabel} must accept any id. */
     public BenchmarkDescriptor withLabels(UnaryOperator<String> getLabel) {
-        labels = getLabel;
-        return this;
+        return withParameterFormat(BenchmarkCase.CONTENDER, getLabel);
     }
 
     /** Ids of {@link Contender} constants get that constant's label, JVM options and skip reason. */
@@ -281,10 +279,6 @@ public final class BenchmarkDescriptor {
 
     public Optional<Skip> findSkip(BenchmarkCase row) {
         return skipRules.stream().flatMap(rule -> rule.apply(row).stream()).findFirst();
-    }
-
-    String getLabel(String contenderId) {
-        return labels.apply(contenderId);
     }
 
     public boolean usesContenderRegistry() {

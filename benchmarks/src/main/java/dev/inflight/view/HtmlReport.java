@@ -2,7 +2,7 @@ package dev.inflight.view;
 
 import dev.inflight.contender.Contender;
 import dev.inflight.gate.Comparison;
-import dev.inflight.gate.ComparisonView;
+import dev.inflight.gate.cli.JmhReportCommand;
 import dev.inflight.page.Block;
 import dev.inflight.page.Html;
 import dev.inflight.rank.Rankings;
@@ -38,13 +38,7 @@ public final class HtmlReport {
 
     private String renderPage(@Nullable Comparison comparison) {
         boolean hasSuiteRows = !suite.scenarios().isEmpty();
-        if (comparison != null) {
-            blocks.addAll(new ComparisonView(comparison, ComparisonView.DEFAULT_JAR).toBlocks(Integer.MAX_VALUE));
-            blocks.add(new Block.Paragraph("The rest of this page shows NEW alone."));
-        }
-        suite.results()
-                .describeGaps()
-                .forEach(gap -> blocks.add(new Block.Callout(Block.Tone.BAD, "Incomplete run: " + gap)));
+        blocks.addAll(JmhReportCommand.createOpening(suite.results(), comparison));
         NoiseWarning.findRunWarning(suite).ifPresent(blocks::add);
         if (hasSuiteRows) {
             addSuiteSections();

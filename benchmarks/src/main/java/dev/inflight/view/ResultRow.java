@@ -5,6 +5,7 @@ import dev.inflight.contender.Contender;
 import dev.inflight.contender.Scheduling;
 import dev.inflight.page.Numbers;
 import dev.inflight.result.HomeDirectoryRedactor;
+import dev.inflight.result.Key;
 import dev.inflight.result.Row;
 import dev.inflight.suite.BenchmarkCase;
 import dev.inflight.suite.BenchmarkDescriptor;
@@ -13,7 +14,6 @@ import dev.inflight.suite.SecondaryMetric;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -27,13 +27,10 @@ public record ResultRow(Row row, BenchmarkCase benchmarkCase) {
 
     /** Returns empty for a row of another suite, and for one that has a defect. */
     static Optional<ResultRow> of(Row row) {
-        String benchmark = row.key().benchmark();
-        return BenchmarkRegistry.findDescriptor(benchmark.substring(0, Math.max(0, benchmark.lastIndexOf('.'))))
+        Key key = row.key();
+        return BenchmarkRegistry.findDescriptor(key.getClassName())
                 .filter(_ -> row.defect() == null)
-                .map(descriptor -> new ResultRow(
-                        row,
-                        new BenchmarkCase(
-                                descriptor, benchmark, new TreeMap<>(row.key().params()))));
+                .map(descriptor -> new ResultRow(row, new BenchmarkCase(descriptor, key.benchmark(), key.params())));
     }
 
     public BenchmarkDescriptor getDescriptor() {

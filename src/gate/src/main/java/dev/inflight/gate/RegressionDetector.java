@@ -16,8 +16,10 @@ import org.apache.commons.statistics.distribution.TDistribution;
  * The hypothesis tests. A row has changed if its forks' means, or their best iterations, moved by the threshold, and a
  * moderated t-test with Holm's correction shows that they moved by more than the tolerance between runs. The constants
  * are calibrated on real forks; the gate's manual has the rule and its error rates.
+ *
+ * @param analysisCount each interim analysis can raise a false alarm, so they divide the significance level
  */
-final class RegressionDetector {
+record RegressionDetector(Threshold threshold, int analysisCount, DriftCorrection drift) {
     /**
      * The nominal family-wise significance level, by the minimum fork count. Subtracting the run tolerance lowers the
      * actual false positive rate, by more the smaller the standard error is, so more forks afford a higher level.
@@ -47,17 +49,6 @@ final class RegressionDetector {
      * @param evidence whichever of the two has the lower p-value
      */
     private record TestResult(MetricPair pair, CostChange mean, CostChange best, CostChange evidence, double pValue) {}
-
-    private final Threshold threshold;
-    private final int analysisCount;
-    private final DriftCorrection drift;
-
-    /** Each of {@code analysisCount} interim analyses can raise a false alarm, so they divide the significance level. */
-    RegressionDetector(Threshold threshold, int analysisCount, DriftCorrection drift) {
-        this.threshold = threshold;
-        this.analysisCount = analysisCount;
-        this.drift = drift;
-    }
 
     List<Finding> evaluatePairs(List<MetricPair> pairs) {
         List<MetricPair> testable =

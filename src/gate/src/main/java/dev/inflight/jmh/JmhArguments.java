@@ -17,13 +17,19 @@ public record JmhArguments(List<String> words, CommandLineOptions options) {
         try {
             CommandLineOptions options = new CommandLineOptions(words.toArray(String[]::new));
             Stream.concat(options.getIncludes().stream(), options.getExcludes().stream())
-                    .forEach(Pattern::compile);
+                    .forEach(JmhArguments::compilePattern);
             return new JmhArguments(List.copyOf(words), options);
         } catch (CommandLineOptionException e) {
             throw new IllegalArgumentException(e.getMessage() + "; -h lists the options", e);
+        }
+    }
+
+    /** Rejects a malformed {@code regex} in one line. */
+    public static Pattern compilePattern(String regex) {
+        try {
+            return Pattern.compile(regex);
         } catch (PatternSyntaxException e) {
-            throw new IllegalArgumentException(
-                    "'" + e.getPattern() + "' is not a regular expression: " + e.getDescription(), e);
+            throw new IllegalArgumentException("'" + regex + "' is not a regular expression: " + e.getDescription(), e);
         }
     }
 

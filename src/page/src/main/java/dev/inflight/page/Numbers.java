@@ -5,6 +5,8 @@ import java.util.Locale;
 
 /** Numbers for display, the same in every locale. */
 public final class Numbers {
+    private static final int SECONDS_PER_DAY = 86_400;
+
     private Numbers() {}
 
     /** At least three significant digits, and every digit before the point. */
@@ -46,9 +48,12 @@ public final class Numbers {
         return formatFixed(100 * fraction, 1) + "%";
     }
 
+    /** In days from two days, as under a daily quota. */
     public static String formatDuration(double seconds) {
         if (seconds < 1) {
             return formatFigure(seconds * 1e3) + " ms";
+        } else if (seconds >= 2 * SECONDS_PER_DAY) {
+            return formatFigure(seconds / SECONDS_PER_DAY) + " days";
         }
         long wholeSeconds = Math.round(seconds);
         if (wholeSeconds < 180) {

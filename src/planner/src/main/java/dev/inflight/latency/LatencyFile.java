@@ -71,21 +71,21 @@ public final class LatencyFile {
             UnsupportedFormat.rejectIfKnown(prefix);
             List<String> lines = prefix.lines().limit(100).toList();
             String start = prefix.stripLeading();
+            LatencyProfile profile;
             if (prefix.lines().anyMatch(HistogramFile::isHeader)) {
-                return reportUnusedColumn(HistogramFile.read(reader, unit), column);
+                profile = HistogramFile.read(reader, unit);
             } else if (start.startsWith("<")) {
-                return checkUnitOption(reportUnusedColumn(JmeterXml.read(reader), column), unit);
+                profile = JmeterXml.read(reader);
             } else if (start.startsWith("{")) {
-                return checkUnitOption(
-                        reportUnusedColumn(
-                                JsonLines.read(reader, start.lines().findFirst().orElseThrow()), column),
-                        unit);
+                profile = JsonLines.read(reader, start.lines().findFirst().orElseThrow());
             } else if (lines.stream().anyMatch(GatlingLog::isRecord)) {
-                return checkUnitOption(reportUnusedColumn(GatlingLog.read(reader), column), unit);
+                profile = GatlingLog.read(reader);
             } else if (prefix.length() == PREFIX_LENGTH && lines.size() < 2) {
                 throw new IllegalArgumentException("line 1 is too long; put each duration on its own line");
+            } else {
+                return SampleTable.read(reader, TableLayout.detect(lines, column), unit);
             }
-            return SampleTable.read(reader, TableLayout.detect(lines, column), unit);
+            return checkUnusedOptions(profile, column, unit);
         }
     }
 
@@ -112,19 +112,17 @@ public final class LatencyFile {
         return prefix;
     }
 
-    private static LatencyProfile reportUnusedColumn(LatencyProfile profile, @Nullable String column) {
+    /** For a format without columns, whose reader has used {@code unit} if the format allows a choice. */
+    private static LatencyProfile checkUnusedOptions(
+            LatencyProfile profile, @Nullable String column, Durations.@Nullable Unit unit) {
+        if (unit != null && unit != profile.unit()) {
+            throw new IllegalArgumentException(
+                    profile.format() + " is always in " + profile.unit().getSymbol() + "; omit --unit");
+        }
         return column == null
                 ? profile
                 : profile.withNote("This format has no columns to choose from, so '" + Durations.abbreviate(column)
                         + "' was not used.");
-    }
-
-    private static LatencyProfile checkUnitOption(LatencyProfile profile, Durations.@Nullable Unit unitOption) {
-        if (unitOption != null && unitOption != profile.unit()) {
-            throw new IllegalArgumentException(
-                    profile.format() + " is always in " + profile.unit().getSymbol() + "; omit --unit");
-        }
-        return profile;
     }
 
     private static IllegalArgumentException createSizeError() {

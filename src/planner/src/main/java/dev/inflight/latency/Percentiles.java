@@ -3,7 +3,6 @@ package dev.inflight.latency;
 import dev.inflight.page.Numbers;
 import dev.inflight.workload.Durations;
 import dev.inflight.workload.Latency;
-import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -127,10 +126,7 @@ public final class Percentiles {
     }
 
     private static String formatName(double percent) {
-        return "p"
-                + BigDecimal.valueOf(Math.round(percent * 1e8), 8)
-                        .stripTrailingZeros()
-                        .toPlainString();
+        return "p" + Numbers.formatPlain(Math.round(percent * 1e8) / 1e8);
     }
 
     private record ZScoreLatency(DoubleUnaryOperator millis) implements Latency {

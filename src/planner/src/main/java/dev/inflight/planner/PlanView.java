@@ -1,14 +1,14 @@
 package dev.inflight.planner;
 
 import static dev.inflight.page.Numbers.formatCount;
-import static dev.inflight.planner.TextFormat.formatDuration;
+import static dev.inflight.page.Numbers.formatDuration;
 
 import dev.inflight.contender.Contender;
 import dev.inflight.latency.LatencyProfile;
 import dev.inflight.page.Block;
-import dev.inflight.page.Json;
 import dev.inflight.page.Numbers;
 import dev.inflight.page.Text;
+import dev.inflight.workload.Latency;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +34,7 @@ public final class PlanView {
     }
 
     public String renderJson() {
-        return Json.render(PlanJson.create(profile, plan, tail, ASSUMPTION));
+        return new PlanJson(profile, plan, tail).render(ASSUMPTION);
     }
 
     public String renderText() {
@@ -69,14 +69,18 @@ public final class PlanView {
     }
 
     private String describeLatency() {
-        PlanJson.LatencySummary summary = PlanJson.LatencySummary.create(profile);
-        return "Latency: p50 " + Numbers.formatFigure(summary.p50Millis()) + " ms, p99 "
-                + Numbers.formatFigure(summary.p99Millis())
-                + " ms, mean " + Numbers.formatFigure(summary.meanMillis()) + " ms, from "
-                + (summary.count() == 0
-                        ? summary.form() + "."
-                        : formatCount(summary.count(), "call") + " in " + summary.form() + " (unit: " + summary.unit()
-                                + ").");
+        Latency latency = profile.latency();
+        String source = profile.count() == 0
+                ? profile.format()
+                : formatCount(profile.count(), "call") + " in " + profile.format() + " (unit: "
+                        + profile.unit().getSymbol() + ")";
+        return "Latency: p50 " + formatMillis(latency.getMillisAt(0.5)) + ", p99 "
+                + formatMillis(latency.getMillisAt(0.99)) + ", mean " + formatMillis(latency.getMeanMillis())
+                + ", from " + source + ".";
+    }
+
+    private static String formatMillis(double millis) {
+        return Numbers.formatFigure(PlanJson.roundToNanos(millis)) + " ms";
     }
 
     private String describeJob() {

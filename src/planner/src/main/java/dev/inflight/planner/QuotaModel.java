@@ -2,6 +2,7 @@ package dev.inflight.planner;
 
 import dev.inflight.simulation.ScheduleModel.StartLimiter;
 import java.util.ArrayDeque;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.PriorityQueue;
 import java.util.Queue;
@@ -27,12 +28,7 @@ final class QuotaModel implements StartLimiter {
     }
 
     /** A call in flight, whose actual weight is known at {@code endNanos}. */
-    private record Correction(double endNanos, LogEntry entry) implements Comparable<Correction> {
-        @Override
-        public int compareTo(Correction other) {
-            return Double.compare(endNanos, other.endNanos);
-        }
-    }
+    private record Correction(double endNanos, LogEntry entry) {}
 
     private final StartLimiter upstream;
     private final double amount;
@@ -43,7 +39,7 @@ final class QuotaModel implements StartLimiter {
     private final double estimatedWeight;
     private final double weightDifference;
     private final Deque<LogEntry> log = new ArrayDeque<>();
-    private final Queue<Correction> corrections = new PriorityQueue<>();
+    private final Queue<Correction> corrections = new PriorityQueue<>(Comparator.comparingDouble(Correction::endNanos));
     /** The end times of the corrections to skip, since a cancelled attempt keeps its estimate. */
     private final Queue<Double> cancelledEndNanos = new PriorityQueue<>();
 

@@ -105,7 +105,7 @@ final class TimelinePicture {
         return new Panel(
                 top,
                 group.stream().map(member -> member.contender().getId()).collect(Collectors.joining(", ")),
-                TextFormat.formatDuration(timeline.makespanNanos() / 1e9),
+                Numbers.formatDuration(timeline.makespanNanos() / 1e9),
                 overLimit,
                 caption,
                 plotTop,

@@ -22,11 +22,11 @@ public record TimelineView(List<Timeline> timelines, int limit) {
         List<List<String>> rows = timelines.stream()
                 .map(timeline -> List.of(
                         timeline.contender().getId(),
-                        TextFormat.formatDuration(timeline.makespanNanos() / 1e9),
+                        Numbers.formatDuration(timeline.makespanNanos() / 1e9),
                         String.valueOf(timeline.peak()),
                         renderSparkline(timeline)))
                 .toList();
-        String axis = "in flight, from 0 to " + TextFormat.formatDuration(getSpanNanos() / 1e9);
+        String axis = "in flight, from 0 to " + Numbers.formatDuration(getSpanNanos() / 1e9);
         return Text.render(List.of(
                 new Block.Paragraph(getTitle()),
                 new Block.Table(List.of("strategy", "time", "peak", axis), rows),

@@ -3,13 +3,13 @@ package dev.inflight.gate.cli;
 import dev.inflight.gate.Gate;
 import dev.inflight.gate.MetricSpec;
 import dev.inflight.gate.Threshold;
+import dev.inflight.jmh.JmhArguments;
 import java.io.File;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Stack;
 import java.util.regex.Pattern;
-import java.util.regex.PatternSyntaxException;
 import picocli.CommandLine.IParameterPreprocessor;
 import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
@@ -60,12 +60,7 @@ class GateOptions {
             // An unset variable in a script must not accept everything.
             throw new IllegalArgumentException("--allow-missing was given an empty pattern");
         }
-        try {
-            return Pattern.compile(regex);
-        } catch (PatternSyntaxException e) {
-            throw new IllegalArgumentException(
-                    "--allow-missing: '" + regex + "' is not a regular expression: " + e.getDescription(), e);
-        }
+        return Command.parseOption("--allow-missing", () -> JmhArguments.compilePattern(regex));
     }
 
     /** The argument after the option is not its pattern if it is another option, or a file to judge. */

@@ -74,14 +74,20 @@ public final class JmhReportCommand extends Command {
         return 0;
     }
 
-    /** Renders the results of any JMH project. */
-    private static String renderGenericPage(JmhResults results, @Nullable Comparison comparison, String competitors) {
+    /** Returns a mutable list of what a page starts with: the verdicts, and why the run is incomplete. */
+    public static List<Block> createOpening(JmhResults results, @Nullable Comparison comparison) {
         List<Block> blocks = new ArrayList<>();
         if (comparison != null) {
             blocks.addAll(new ComparisonView(comparison, ComparisonView.DEFAULT_JAR).toBlocks(Integer.MAX_VALUE));
             blocks.add(new Block.Paragraph("The rest of this page shows NEW alone."));
         }
         results.describeGaps().forEach(gap -> blocks.add(new Block.Callout(Block.Tone.BAD, "Incomplete run: " + gap)));
+        return blocks;
+    }
+
+    /** Renders the results of any JMH project. */
+    private static String renderGenericPage(JmhResults results, @Nullable Comparison comparison, String competitors) {
+        List<Block> blocks = createOpening(results, comparison);
         blocks.add(new Block.Contents());
         blocks.addAll(Rankings.of(results.rows(), competitors));
         blocks.add(new Block.Heading(2, "Environment"));
