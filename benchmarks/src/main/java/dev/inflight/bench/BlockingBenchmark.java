@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.IntToLongFunction;
-import java.util.stream.Stream;
 import org.openjdk.jmh.annotations.Param;
 
 /**
@@ -49,9 +48,7 @@ public class BlockingBenchmark extends ContenderJob {
                 .withDescription("Each call blocks its thread for its whole delay, as a blocking SDK does. The pool"
                         + " runs it through Blocking.of, and the peers run it on their own threads.")
                 .withSectionIndex(4)
-                .withValues(
-                        "contender",
-                        Stream.concat(Stream.of("pool"), PEER_IDS.stream()).toList())
+                .withValues("contender", List.of("pool"), PEER_IDS)
                 .withRows(
                         Preset.FULL,
                         Sweep.over(

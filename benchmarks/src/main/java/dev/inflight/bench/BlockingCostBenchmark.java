@@ -12,7 +12,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Fork;
 import org.openjdk.jmh.annotations.Level;
@@ -35,7 +34,6 @@ import org.openjdk.jmh.annotations.Warmup;
         jvmArgsAppend = {"-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch"})
 @Warmup(iterations = 14, time = 500, timeUnit = TimeUnit.MILLISECONDS)
 @Measurement(iterations = 3, time = 500, timeUnit = TimeUnit.MILLISECONDS)
-@SuppressWarnings("NullAway.Init") // JMH's fixtures set the fields.
 public class BlockingCostBenchmark extends CostJob {
     @Param("toGatherer")
     public String contender;
@@ -65,10 +63,7 @@ public class BlockingCostBenchmark extends CostJob {
                 .withSectionIndex(4)
                 .withContenderRegistry()
                 .withScorePerOperation()
-                .withValues(
-                        "contender",
-                        Stream.concat(Stream.of("toGatherer", "blockingMap"), BlockingBenchmark.PEER_IDS.stream())
-                                .toList())
+                .withValues("contender", List.of("toGatherer", "blockingMap"), BlockingBenchmark.PEER_IDS)
                 .withLabels(id -> Ids.getLabel(BlockingContender.class, id))
                 .withRecommended("toGatherer", "blockingMap")
                 .withReference("mapConcurrent")

@@ -3,12 +3,9 @@ package dev.inflight.bench;
 import static dev.inflight.suite.Sweep.over;
 
 import dev.inflight.Strategy;
-import dev.inflight.contender.Contender;
 import dev.inflight.suite.BenchmarkDescriptor;
-import dev.inflight.suite.ParameterValidator;
 import dev.inflight.suite.Preset;
 import dev.inflight.suite.SecondaryMetric;
-import dev.inflight.workload.Ids;
 import dev.inflight.workload.LoopbackServer;
 import dev.inflight.workload.Operation;
 import java.io.IOException;
@@ -156,7 +153,6 @@ public class HttpBenchmark extends ContenderJob {
                 .withDescription("The same job runs over HTTP against a loopback server, which counts the calls in"
                         + " flight and rejects those above the limit with status 429.")
                 .withSectionIndex(3)
-                .withValidator("contender", ParameterValidator.oneOf(Ids.listAll(Contender.class)))
                 .withMetrics(TIME_OVER_IDEAL, PEAK_IN_FLIGHT, SUCCESSES, REJECTIONS)
                 .withSetupSeconds(3)
                 .withRows(Preset.SMOKE, over("operations", 100).and("contender", "allAtOnce", "pool"))

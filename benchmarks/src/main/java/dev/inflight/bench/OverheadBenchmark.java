@@ -47,7 +47,6 @@ import org.openjdk.jmh.annotations.Warmup;
         jvmArgsAppend = {"-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch", "-Xss4m"})
 @Warmup(iterations = 8, time = 250, timeUnit = TimeUnit.MILLISECONDS)
 @Measurement(iterations = 3, time = 250, timeUnit = TimeUnit.MILLISECONDS)
-@SuppressWarnings("NullAway.Init") // JMH's fixtures set the fields.
 public class OverheadBenchmark extends CostJob {
     public static final String BASELINE = "baseline";
     public static final String LOWER_BOUND = "floor";
@@ -145,10 +144,8 @@ public class OverheadBenchmark extends CostJob {
         List<String> variantIds = Ids.listAll(ApiVariant.class).stream()
                 .filter(id -> !IDS_ONLY_BY_NAME.contains(id))
                 .toList();
-        List<String> defaultIds = Stream.concat(
-                        Stream.of(BASELINE, Contender.POOL.getId()),
-                        Contender.listPeers().stream().map(Contender::getId))
-                .toList();
+        List<String> peerIds =
+                Contender.listPeers().stream().map(Contender::getId).toList();
         List<String> validIds = Stream.of(
                         List.of(BASELINE, LOWER_BOUND), Ids.listAll(Contender.class), Ids.listAll(ApiVariant.class))
                 .flatMap(List::stream)
@@ -164,7 +161,7 @@ public class OverheadBenchmark extends CostJob {
                 .withSetupSeconds(0.2)
                 .withReference(Contender.POOL.getId())
                 .withValues("completion", Ids.listAll(Completion.class))
-                .withValues("contender", defaultIds)
+                .withValues("contender", List.of(BASELINE, "pool"), peerIds)
                 .withValidator("contender", ParameterValidator.oneOf(validIds))
                 .withParameterFormat("completion", id -> Ids.getLabel(Completion.class, id))
                 .withLabels(id -> id.equals(LOWER_BOUND) ? "lower bound" : Ids.getLabel(ApiVariant.class, id))

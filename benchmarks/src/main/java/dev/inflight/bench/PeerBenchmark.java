@@ -9,7 +9,6 @@ import dev.inflight.suite.Preset;
 import dev.inflight.workload.Ids;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.openjdk.jmh.annotations.Param;
 
 /**
@@ -29,21 +28,15 @@ public class PeerBenchmark extends ContenderJob {
     public static BenchmarkDescriptor describe() {
         List<String> peerIds =
                 Contender.listPeers().stream().map(Contender::getId).toList();
+        List<String> mainPeerIds = peerIds.stream()
+                .filter(id -> !ALTERNATIVE_FORM_IDS.contains(id))
+                .toList();
         return createDescriptor(PeerBenchmark.class, "Time to finish")
                 .withSectionIndex(1)
                 .withRankingClass(StrategyBenchmark.class)
-                .withValues(
-                        "contender",
-                        Stream.concat(Stream.of(Contender.POOL.getId()), peerIds.stream())
-                                .toList())
+                .withValues("contender", List.of("pool"), peerIds)
                 .withValidator("contender", ParameterValidator.oneOf(Ids.listAll(Contender.class)))
-                .withRows(
-                        Preset.DEFAULT,
-                        over(
-                                "contender",
-                                peerIds.stream()
-                                        .filter(id -> !ALTERNATIVE_FORM_IDS.contains(id))
-                                        .toList()))
+                .withRows(Preset.DEFAULT, over("contender", mainPeerIds))
                 .withRows(
                         Preset.FULL,
                         over("contender", peerIds),

@@ -2,17 +2,14 @@ package dev.inflight.bench;
 
 import static dev.inflight.suite.Sweep.over;
 
-import dev.inflight.contender.Contender;
 import dev.inflight.planner.Forecaster;
 import dev.inflight.planner.Pacing;
 import dev.inflight.planner.UserJob;
 import dev.inflight.suite.BenchmarkDescriptor;
-import dev.inflight.suite.ParameterValidator;
 import dev.inflight.suite.Preset;
 import dev.inflight.suite.SecondaryMetric;
 import dev.inflight.suite.Sweep;
 import dev.inflight.workload.Delays;
-import dev.inflight.workload.Ids;
 import dev.inflight.workload.Operation;
 import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Measurement;
@@ -67,7 +64,6 @@ public class PlanBenchmark extends ContenderJob {
                 .withDescription("This checks the plan command against the real timer. Over plan is the measured time"
                         + " divided by the predicted time.")
                 .withSectionIndex(7)
-                .withValidator("contender", ParameterValidator.oneOf(Ids.listAll(Contender.class)))
                 .withSetupSeconds(0.3)
                 .withMetrics(TIME_OVER_PLAN, PEAK_IN_FLIGHT)
                 .withRows(Preset.FULL, over("operations", 1000).and("contender", "pool", "window"))

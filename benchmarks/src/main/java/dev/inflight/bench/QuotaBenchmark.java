@@ -86,9 +86,8 @@ public class QuotaBenchmark extends AverageTimeBenchmark {
     @TearDown(Level.Invocation)
     public void verifyJob() {
         watchdog.close();
-        if (server.getServedCount() != calls) {
-            throw new IllegalStateException("the server served " + server.getServedCount() + " of " + calls + " calls");
-        }
+        int servedCount = server.getServedCount();
+        Checks.verifyCondition(servedCount == calls, "the server served " + servedCount + " of " + calls + " calls");
         TIME_OVER_BEST.recordValue(elapsedNanos / server.getMinJobNanos(inputs));
         PERCENT_THROTTLED.recordValue(100.0 * server.getThrottledCount() / (calls + server.getThrottledCount()));
     }

@@ -140,9 +140,7 @@ public class RedisSharingBenchmark extends AverageTimeBenchmark {
 
     @Benchmark
     public void job() throws InterruptedException {
-        if (!starts.tryAcquire(30, TimeUnit.SECONDS)) {
-            throw new IllegalStateException("no call started in 30 s");
-        }
+        Checks.verifyCondition(starts.tryAcquire(30, TimeUnit.SECONDS), "no call started in 30 s");
         startCount++;
     }
 

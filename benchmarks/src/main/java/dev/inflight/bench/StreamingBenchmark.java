@@ -13,7 +13,6 @@ import dev.inflight.suite.Preset;
 import dev.inflight.suite.Sweep;
 import dev.inflight.workload.Ids;
 import java.util.List;
-import java.util.stream.Stream;
 import org.openjdk.jmh.annotations.Param;
 
 /**
@@ -43,11 +42,9 @@ public class StreamingBenchmark extends ContenderJob {
         // Several times the largest buffer, which would otherwise never fill.
         Sweep longJob = over("operations", 2000);
         List<String> streamingIds = Ids.listAll(StreamingContender.class);
-        Stream<Contender> orderedPeers =
-                Contender.listPeers().stream().filter(peer -> peer.getScheduling() == Scheduling.WINDOW);
-        List<String> contenderIds = Stream.concat(
-                        streamingIds.stream(),
-                        Stream.concat(Stream.of(Contender.POOL), orderedPeers).map(Contender::getId))
+        List<String> orderedPeerIds = Contender.listPeers().stream()
+                .filter(peer -> peer.getScheduling() == Scheduling.WINDOW)
+                .map(Contender::getId)
                 .toList();
         return createDescriptor(StreamingBenchmark.class, "Streaming in order")
                 .withDescription("Results are delivered in input order while the job runs. The buffer is the maximum"
@@ -55,7 +52,7 @@ public class StreamingBenchmark extends ContenderJob {
                         + " and transformInOrder: an ordered operator's buffer is its limit, and the pool keeps all"
                         + " results.")
                 .withSectionIndex(6)
-                .withValues("contender", contenderIds)
+                .withValues("contender", streamingIds, List.of("pool"), orderedPeerIds)
                 .withValidator("buffer", ParameterValidator.countUpTo(Integer.MAX_VALUE))
                 .withLabels(id -> Ids.getLabel(StreamingContender.class, id))
                 .withRecommended(streamingIds.toArray(String[]::new))

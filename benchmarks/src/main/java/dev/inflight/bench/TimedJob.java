@@ -7,11 +7,13 @@ import dev.inflight.latency.Latencies;
 import dev.inflight.simulation.TypicalDraw;
 import dev.inflight.suite.BenchmarkCase;
 import dev.inflight.suite.BenchmarkDescriptor;
+import dev.inflight.suite.ParameterValidator;
 import dev.inflight.suite.Preset;
 import dev.inflight.suite.SecondaryMetric;
 import dev.inflight.suite.Sweep;
 import dev.inflight.workload.Delays;
 import dev.inflight.workload.FakeOperation;
+import dev.inflight.workload.Ids;
 import dev.inflight.workload.Latency;
 import dev.inflight.workload.Operation;
 import dev.inflight.workload.Probe;
@@ -79,6 +81,7 @@ public abstract class TimedJob extends AverageTimeBenchmark {
     static BenchmarkDescriptor createDescriptor(Class<? extends TimedJob> benchmarkClass, String title) {
         return new BenchmarkDescriptor(benchmarkClass, title)
                 .withContenderRegistry()
+                .withValidator("contender", ParameterValidator.oneOf(Ids.listAll(Contender.class)))
                 .withMetrics(TIME_OVER_IDEAL, PEAK_IN_FLIGHT)
                 .withRows(Preset.SMOKE, Sweep.over("operations", 100))
                 .withSetupSeconds(0.6)

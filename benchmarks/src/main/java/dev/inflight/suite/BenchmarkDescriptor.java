@@ -8,6 +8,7 @@ import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -95,7 +96,10 @@ public final class BenchmarkDescriptor {
     }
 
     /** Sets a parameter's default values, which replace those of {@code @Param} and are its only valid values. */
-    public BenchmarkDescriptor withValues(String parameter, List<String> values) {
+    @SafeVarargs
+    @SuppressWarnings("varargs")
+    public final BenchmarkDescriptor withValues(String parameter, List<String>... valueLists) {
+        List<String> values = Arrays.stream(valueLists).flatMap(List::stream).toList();
         defaultValues.put(parameter, values);
         return withValidator(parameter, ParameterValidator.oneOf(values));
     }

@@ -41,7 +41,7 @@ final class BehaviourTable {
                 new Block.Bullets(Arrays.stream(Trait.values())
                         .map(trait -> trait.getLabel() + ": " + trait.getDescription())
                         .toList()),
-                new Block.Table(header, lines).withRowAnchors(anchors),
+                new Block.Table(header, lines, Map.of(), Map.of(), anchors),
                 new Block.Bullets(Arrays.stream(TraitFootnote.values())
                         .map(footnote -> footnote.getLabel() + ": " + footnote.getDescription())
                         .toList()),

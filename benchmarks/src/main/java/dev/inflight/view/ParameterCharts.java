@@ -44,8 +44,8 @@ final class ParameterCharts {
                     if (!lines.isEmpty()) {
                         charts.add(new Block.Lines(
                                 "By " + parameter + ": " + conditions,
-                                Axis.ofLogarithmicScale(parameter),
-                                Axis.ofLogarithmicScale(series.getFirst().getScoreUnit()),
+                                new Axis(parameter, Axis.Scale.LOGARITHMIC),
+                                new Axis(series.getFirst().getScoreUnit(), Axis.Scale.LOGARITHMIC),
                                 lines));
                     }
                 });

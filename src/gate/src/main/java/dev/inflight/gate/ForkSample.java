@@ -22,10 +22,9 @@ public record ForkSample(double mean, double variance, int forkCount) {
     }
 
     private static ForkSample summarize(Metric metric, List<Double> values, CostScale scale) {
-        double[] logCosts = new double[values.size()];
-        for (int fork = 0; fork < logCosts.length; fork++) {
-            logCosts[fork] = scale.toLogCost(metric, values.get(fork));
-        }
+        double[] logCosts = values.stream()
+                .mapToDouble(value -> scale.toLogCost(metric, value))
+                .toArray();
         return new ForkSample(
                 Mean.of(logCosts).getAsDouble(), Variance.of(logCosts).getAsDouble(), logCosts.length);
     }

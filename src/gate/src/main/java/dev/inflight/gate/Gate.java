@@ -26,7 +26,7 @@ public record Gate(Threshold threshold, List<Pattern> allowedMissing, List<Metri
     public Comparison compare(JmhResults base, JmhResults next) {
         RowMatcher matcher = new RowMatcher(base, next, this);
         List<String> warnings = new ArrayList<>(describeProblems("BASE", base.getFailures()));
-        if (!matcher.hasCommonRow()
+        if (!matcher.hasCommonRow
                 && base.describeGaps().isEmpty()
                 && next.describeGaps().isEmpty()) {
             if (!base.rows().isEmpty() || next.rows().isEmpty()) {
@@ -40,13 +40,13 @@ public record Gate(Threshold threshold, List<Pattern> allowedMissing, List<Metri
                     "BASE and NEW record the same commit, " + base.findCommit().get());
         }
         checkMetrics(base, next);
-        DriftCorrection drift = new DriftCorrection(base, next, matcher.getPairs());
-        warnings.addAll(matcher.getWarnings());
+        DriftCorrection drift = new DriftCorrection(base, next, matcher.pairs);
+        warnings.addAll(matcher.warningsByTopic.values());
         drift.getWarning().ifPresent(warnings::add);
 
-        List<Finding> findings = new ArrayList<>(matcher.getUnpairedFindings());
-        findings.addAll(new RegressionDetector(threshold, getAnalysisCount(base, next), drift)
-                .evaluatePairs(matcher.getPairs()));
+        List<Finding> findings = new ArrayList<>(matcher.unpairedFindings);
+        findings.addAll(
+                new RegressionDetector(threshold, getAnalysisCount(base, next), drift).evaluatePairs(matcher.pairs));
         if (failOnUnclear) {
             findings.replaceAll(
                     finding -> finding.isUnprovenSlowdown() ? finding.markInconclusive(finding.note()) : finding);
@@ -61,7 +61,7 @@ public record Gate(Threshold threshold, List<Pattern> allowedMissing, List<Metri
                 failures,
                 warnings,
                 matcher.getMissingRowsPattern(),
-                matcher.getIgnoredMetrics());
+                matcher.ignoredMetrics);
     }
 
     /**

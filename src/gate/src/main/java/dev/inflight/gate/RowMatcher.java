@@ -18,15 +18,16 @@ import java.util.TreeSet;
 final class RowMatcher {
     private static final List<String> MACHINE_PROPERTIES = List.of("cpu", "cores", "os");
 
+    final List<MetricPair> pairs = new ArrayList<>();
+    final List<Finding> unpairedFindings = new ArrayList<>();
+    final Map<String, String> warningsByTopic = new LinkedHashMap<>();
+    final Set<String> ignoredMetrics = new TreeSet<>();
+    final boolean hasCommonRow;
+
     private final Gate gate;
     private final boolean isNewComplete;
-    private final List<MetricPair> pairs = new ArrayList<>();
-    private final List<Finding> unpairedFindings = new ArrayList<>();
-    private final Map<String, String> warningsByTopic = new LinkedHashMap<>();
-    private final Set<String> ignoredMetrics = new TreeSet<>();
     private final Set<String> newBenchmarks = new HashSet<>();
     private final Set<String> missingRowPatterns = new LinkedHashSet<>();
-    private final boolean hasCommonRow;
     private boolean hasRejectedRemoval;
 
     RowMatcher(JmhResults base, JmhResults next, Gate gate) {
@@ -50,26 +51,6 @@ final class RowMatcher {
         hasCommonRow = unmatched.size() < next.rows().size();
         unmatched.values().forEach(row -> recordNewOnly(row, MetricSpec.PRIMARY, row.primary(), ""));
         warnOfDifferences(MACHINE_PROPERTIES, base.getEnvironment(), next.getEnvironment());
-    }
-
-    boolean hasCommonRow() {
-        return hasCommonRow;
-    }
-
-    List<MetricPair> getPairs() {
-        return pairs;
-    }
-
-    List<Finding> getUnpairedFindings() {
-        return unpairedFindings;
-    }
-
-    Collection<String> getWarnings() {
-        return warningsByTopic.values();
-    }
-
-    Set<String> getIgnoredMetrics() {
-        return ignoredMetrics;
     }
 
     /** Matches every missing row, including those that are accepted. Empty if all are, or if NEW records a crash. */

@@ -83,7 +83,7 @@ public abstract class VerdictView {
     private List<Block> createTable(List<TableRow> rows, int rowLimit) {
         List<List<String>> cells = new ArrayList<>();
         Map<Integer, Block.Tone> tones = new HashMap<>();
-        Map<Block.Cell, String> links = new HashMap<>();
+        Map<Integer, String> links = new HashMap<>();
         for (TableRow row : rows) {
             if (row.exitCode() != Comparison.PASSED) {
                 tones.put(cells.size(), row.exitCode() == Comparison.FAILED ? Block.Tone.BAD : Block.Tone.DOUBTFUL);
@@ -92,12 +92,12 @@ public abstract class VerdictView {
             } else if (row.verdict() == Verdict.IMPROVEMENT) {
                 tones.put(cells.size(), Block.Tone.GOOD);
             }
-            links.put(new Block.Cell(cells.size(), 0), row.link());
+            links.put(cells.size(), row.link());
             cells.add(row.cells());
         }
         List<Block> blocks = new ArrayList<>();
         if (!cells.isEmpty()) {
-            blocks.add(new Block.Table(header, cells, tones).withLinks(links));
+            blocks.add(new Block.Table(header, cells, tones, links, Map.of()));
         }
         if (cells.size() < rows.size()) {
             blocks.add(new Block.Paragraph((rows.size() - cells.size()) + " more pass; --all lists them."));

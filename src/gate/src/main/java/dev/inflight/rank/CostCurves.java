@@ -49,7 +49,7 @@ final class CostCurves {
                         .put(BenchmarkGroup.getSize(row, size), unit.convertScore(row.primary()));
             }
         }
-        Axis cost = Axis.ofFittingScale(unit.name() + "; " + unit.describeDirection());
-        return new Block.Lines(title, Axis.ofFittingScale(size), cost, lines);
+        Axis cost = new Axis(unit.name() + "; " + unit.describeDirection(), Axis.Scale.FITTING);
+        return new Block.Lines(title, new Axis(size, Axis.Scale.FITTING), cost, lines);
     }
 }

@@ -78,10 +78,8 @@ public record RunRecord(
 
     private static Map<String, String> parseStringMap(JsonNode object) {
         Map<String, String> values = new LinkedHashMap<>();
-        object.properties()
-                .forEach(field -> values.put(
-                        HomeDirectoryRedactor.redact(field.getKey()),
-                        HomeDirectoryRedactor.redact(field.getValue().asString(""))));
+        object.forEachEntry((name, value) ->
+                values.put(HomeDirectoryRedactor.redact(name), HomeDirectoryRedactor.redact(value.asString(""))));
         return values;
     }
 }

@@ -172,7 +172,7 @@ public final class TrendView extends VerdictView {
         }
         String title = name + ": " + (row.verdict().getId() + " " + formatFactor(row.getRatio())).strip();
         String direction = scale.twoSided() ? "" : scale.higherIsBetter() ? "; higher is better" : "; lower is better";
-        Axis scores = Axis.ofDataRange(scale.unit() + direction);
+        Axis scores = new Axis(scale.unit() + direction, Axis.Scale.DATA_RANGE);
         return new Block.Lines(title, Axis.ofLabels("commit", commits), scores, lines, markers, name);
     }
 

@@ -6,6 +6,7 @@ import dev.inflight.workload.Identified;
 import dev.inflight.workload.KeyedInputs;
 import dev.inflight.workload.SimulatedClock;
 import java.util.function.Function;
+import reactor.util.concurrent.Queues;
 
 /** The contenders that enforce both a total limit and a per-key limit. */
 @SuppressWarnings("ImmutableEnumChecker") // The factories hold no state.
@@ -16,8 +17,15 @@ public enum KeyedContender implements Identified {
     KEY_LIMIT_INSIDE("pool with a limit per key inside it", KeyedPeers::openKeyLimitInside),
     NESTED_REDUCERS("nested Spotify reducers", KeyedPeers::openNestedReducers),
     NESTED_SEMAPHORES("nested semaphores on virtual threads", KeyedPeers::openNestedSemaphores, true),
-    REACTOR_GROUP_BY("Reactor groupBy with flatMap", KeyedPeers::openReactorGroupBy),
-    REACTOR_GROUP_BY_UNBOUNDED("Reactor groupBy, holding all input", KeyedPeers::openReactorGroupByUnbounded);
+    /**
+     * With Reactor's default prefetch. A group ends only when the input does, so with more keys than the outer
+     * {@code flatMap} takes, the other groups' inputs fill the prefetch and nothing more is read.
+     */
+    REACTOR_GROUP_BY(
+            "Reactor groupBy with flatMap", settings -> KeyedPeers.openGroupBy(settings, Queues.SMALL_BUFFER_SIZE)),
+    /** Reading all input at once ends every group, so it cannot hang. */
+    REACTOR_GROUP_BY_UNBOUNDED(
+            "Reactor groupBy, holding all input", settings -> KeyedPeers.openGroupBy(settings, Integer.MAX_VALUE));
 
     private final String label;
     private final Function<KeyedSettings, Runner> adapter;

@@ -17,7 +17,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
-import reactor.util.concurrent.Queues;
 
 /** Common implementations of a per-key limit. The nested forms acquire the key's permit first, so no slot idles. */
 final class KeyedPeers {
@@ -75,22 +74,9 @@ final class KeyedPeers {
         };
     }
 
-    /**
-     * With Reactor's default prefetch. A group ends only when the input does, so with more keys than the outer
-     * {@code flatMap} takes, the other groups' inputs fill the prefetch and nothing more is read.
-     */
-    static Runner openReactorGroupBy(KeyedSettings settings) {
-        return openGroupBy(settings, Queues.SMALL_BUFFER_SIZE);
-    }
-
-    /** Reading all input at once ends every group, so it cannot hang. */
-    static Runner openReactorGroupByUnbounded(KeyedSettings settings) {
-        return openGroupBy(settings, Integer.MAX_VALUE);
-    }
-
     /** Reactor has no limit across groups, so the number of concurrent groups enforces the total limit. */
     @SuppressWarnings("NullAway") // Only an empty Mono gives null.
-    private static Runner openGroupBy(KeyedSettings settings, int prefetch) {
+    static Runner openGroupBy(KeyedSettings settings, int prefetch) {
         int perKey = Math.min(settings.perKey(), settings.limit());
         return (inputs, operation) -> {
             Integer[] results = new Integer[inputs.size()];

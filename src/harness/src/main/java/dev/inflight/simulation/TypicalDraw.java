@@ -40,25 +40,19 @@ public final class TypicalDraw {
             List.of(Contender.SEQUENTIAL, Contender.ALL_AT_ONCE, Contender.BATCHES, Contender.WINDOW);
 
     /** Lanes whose calls end together continue in the order of their starts, as on {@code SimulatedClock}. */
-    private record Lane(long freeNanos, int prefetchedInput) implements Comparable<Lane> {
-        @Override
-        public int compareTo(Lane other) {
-            return freeNanos != other.freeNanos
-                    ? Long.compare(freeNanos, other.freeNanos)
-                    : Integer.compare(prefetchedInput, other.prefetchedInput);
-        }
+    private record Lane(long freeNanos, int prefetchedInput) {
+        static final Comparator<Lane> ORDER =
+                Comparator.comparingLong(Lane::freeNanos).thenComparingInt(Lane::prefetchedInput);
     }
 
     private final Latency latency;
     private final int callCount;
     private final int limit;
-    private final double hedgeAgeNanos;
 
     private TypicalDraw(Latency latency, int callCount, int limit) {
         this.latency = latency;
         this.callCount = callCount;
         this.limit = limit;
-        hedgeAgeNanos = (double) latency.getHedgeAge().toNanos();
     }
 
     /** Returns the same delays for the same arguments, in every JVM. */
@@ -122,7 +116,7 @@ public final class TypicalDraw {
      * right distribution of makespans, but not the makespan of a given draw.
      */
     static long computeChainNanos(Delays delays, int limit) {
-        Queue<Lane> lanes = new PriorityQueue<>();
+        Queue<Lane> lanes = new PriorityQueue<>(Lane.ORDER);
         int nextInput = 0;
         for (; nextInput < Math.min(limit, delays.size()); nextInput++) {
             lanes.add(new Lane(0, nextInput));
@@ -142,7 +136,7 @@ public final class TypicalDraw {
     private double computeHedgedNanos(Delays delays, boolean cancellingLosers) {
         IntToLongFunction attempts = delays.createAttemptDelays();
         return createModel(attempts::applyAsLong)
-                .runHedged(hedgeAgeNanos, attempts::applyAsLong, cancellingLosers)
+                .runHedged((double) latency.getHedgeAge().toNanos(), attempts::applyAsLong, cancellingLosers)
                 .makespanNanos();
     }
 

@@ -1,5 +1,6 @@
 package dev.inflight.workload;
 
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -41,12 +42,9 @@ public final class Durations {
 
         public static Optional<Unit> find(String alias) {
             String lowerCase = alias.toLowerCase(Locale.ROOT);
-            for (Unit unit : values()) {
-                if (unit.aliases.contains(lowerCase)) {
-                    return Optional.of(unit);
-                }
-            }
-            return Optional.empty();
+            return Arrays.stream(values())
+                    .filter(unit -> unit.aliases.contains(lowerCase))
+                    .findFirst();
         }
 
         public static Unit parse(String alias) {

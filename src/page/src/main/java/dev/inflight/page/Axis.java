@@ -24,16 +24,8 @@ public record Axis(String name, Scale scale, List<String> labels) {
         FITTING
     }
 
-    public static Axis ofDataRange(String name) {
-        return new Axis(name, Scale.DATA_RANGE, List.of());
-    }
-
-    public static Axis ofLogarithmicScale(String name) {
-        return new Axis(name, Scale.LOGARITHMIC, List.of());
-    }
-
-    public static Axis ofFittingScale(String name) {
-        return new Axis(name, Scale.FITTING, List.of());
+    public Axis(String name, Scale scale) {
+        this(name, scale, List.of());
     }
 
     /** An x axis whose value {@code i} is shown as {@code labels.get(i)}, such as a commit. */

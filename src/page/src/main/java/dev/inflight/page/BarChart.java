@@ -1,6 +1,5 @@
 package dev.inflight.page;
 
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,8 +32,8 @@ final class BarChart {
         double[] values = chart.bars().stream()
                 .mapToDouble(Block.Bar::value)
                 .filter(value -> Double.isFinite(value) && value > 0)
+                .sorted()
                 .toArray();
-        Arrays.sort(values);
         int last = values.length - 1;
         if (last < 0) {
             return 1;

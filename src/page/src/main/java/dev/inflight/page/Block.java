@@ -40,39 +40,24 @@ public sealed interface Block {
     /** Links to the sections that follow it. Shown in HTML only. */
     record Contents() implements Block {}
 
-    /** The indexes of a cell in {@link Table#rows}. */
-    record Cell(int row, int column) {}
-
     /**
      * A table. Under a header of several cells, a row of one cell is the title of the rows that follow it.
      *
      * @param tones the highlighted rows, by index
-     * @param links the anchor that each linked cell points to; in HTML only
+     * @param links the anchor that a row's first cell points to, by row index; in HTML only
      * @param rowAnchors the anchor names of rows, by index; in HTML only
      */
     record Table(
             List<String> header,
             List<List<String>> rows,
             Map<Integer, Tone> tones,
-            Map<Cell, String> links,
+            Map<Integer, String> links,
             Map<Integer, String> rowAnchors)
             implements Block {
         private static final Pattern NUMBER = Pattern.compile("[-+±]?\\d.{0,23}|");
 
         public Table(List<String> header, List<List<String>> rows) {
-            this(header, rows, Map.of());
-        }
-
-        public Table(List<String> header, List<List<String>> rows, Map<Integer, Tone> tones) {
-            this(header, rows, tones, Map.of(), Map.of());
-        }
-
-        public Table withLinks(Map<Cell, String> anchorsByCell) {
-            return new Table(header, rows, tones, anchorsByCell, rowAnchors);
-        }
-
-        public Table withRowAnchors(Map<Integer, String> anchorsByRow) {
-            return new Table(header, rows, tones, links, anchorsByRow);
+            this(header, rows, Map.of(), Map.of(), Map.of());
         }
 
         boolean isTitle(List<String> row) {

@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 
 /** Lays out {@link Block.Table} for HTML. */
-final class HtmlTable {
+record HtmlTable(Block.Table table, List<Integer> columns, List<Boolean> numeric) {
     /** From this many columns, a table is shown as cards on a tablet too. */
     private static final int MANY_COLUMNS = 6;
     /** So is a table whose header, wrapped at every space, has more characters than this. */
@@ -18,18 +18,8 @@ final class HtmlTable {
 
     private record RowView(String id, String tone, String group, List<CellView> cells) {}
 
-    private final Block.Table table;
-    private final List<Integer> columns;
-    private final List<Boolean> numeric;
-
-    private HtmlTable(Block.Table table) {
-        this.table = table;
-        columns = table.getVisibleColumns();
-        numeric = table.getNumericFlags();
-    }
-
     static Map<String, ?> createView(Block.Table table) {
-        return new HtmlTable(table).createView();
+        return new HtmlTable(table, table.getVisibleColumns(), table.getNumericFlags()).createView();
     }
 
     private Map<String, ?> createView() {
@@ -65,7 +55,7 @@ final class HtmlTable {
                         row.get(column),
                         table.header().get(column),
                         numeric.get(column),
-                        Html.getAnchorId(table.links().getOrDefault(new Block.Cell(rowIndex, column), ""))))
+                        column == 0 ? Html.getAnchorId(table.links().getOrDefault(rowIndex, "")) : ""))
                 .toList();
     }
 

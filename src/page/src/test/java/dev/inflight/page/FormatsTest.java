@@ -12,7 +12,9 @@ class FormatsTest {
     private static final Block.Table TABLE = new Block.Table(
             List.of("name", "time"),
             List.of(List.of("Slow ones"), List.of("a", "10"), List.of("bb", "2")),
-            Map.of(1, Block.Tone.BAD));
+            Map.of(1, Block.Tone.BAD),
+            Map.of(),
+            Map.of());
 
     @Test
     void detailsShowOnlyTheirSummaryInTheTerminal() {
@@ -56,7 +58,7 @@ class FormatsTest {
                         Map.of("line", new TreeMap<>(Map.of(1.0, 1.0))),
                         List.of(),
                         "x \"y\""),
-                TABLE.withLinks(Map.of(new Block.Cell(1, 0), "x \"y\"")).withRowAnchors(Map.of(2, "row")),
+                new Block.Table(TABLE.header(), TABLE.rows(), TABLE.tones(), Map.of(1, "x \"y\""), Map.of(2, "row")),
                 createBars(List.of(new Block.Bar(List.of("label", "1"), 1, Double.NaN, false, "", "row"))));
 
         assertThat(Html.render("", blocks))

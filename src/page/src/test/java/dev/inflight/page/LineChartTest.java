@@ -18,8 +18,8 @@ class LineChartTest {
     void pointsThatAnAxisCannotPlotAreOmitted() {
         Block chart = new Block.Lines(
                 "t",
-                Axis.ofLogarithmicScale("x"),
-                Axis.ofFittingScale("y"),
+                new Axis("x", Axis.Scale.LOGARITHMIC),
+                new Axis("y", Axis.Scale.FITTING),
                 Map.of("<b>", new TreeMap<>(Map.of(0.0, 1.0, 1.0, 1.0, 10.0, Double.NaN, 100.0, 50.0))));
 
         assertThat(Html.render("", List.of(chart)))
@@ -73,7 +73,7 @@ class LineChartTest {
         Block chart = new Block.Lines(
                 "t",
                 Axis.ofLabels("commit", commits),
-                Axis.ofDataRange("y"),
+                new Axis("y", Axis.Scale.DATA_RANGE),
                 Map.of("row", new TreeMap<>(Map.of(100.0, 50.0, 101.0, 55.0))),
                 List.of(
                         new Block.Marker(400, "<JDK>"),
@@ -99,7 +99,7 @@ class LineChartTest {
         Block chart = new Block.Lines(
                 "t",
                 Axis.ofLabels("commit", List.of(format.formatted(0), format.formatted(1))),
-                Axis.ofDataRange("y"),
+                new Axis("y", Axis.Scale.DATA_RANGE),
                 Map.of("row", new TreeMap<>(Map.of(0.0, 50.0, 1.0, 55.0))));
 
         assertThat(findXLabels(Html.render("", List.of(chart)))).endsWith(expectedLastLabel);
@@ -109,7 +109,7 @@ class LineChartTest {
     void aLogarithmicAxisHasAtLeastTwoTicks() {
         for (double low = 1; low < 10; low += 0.1) {
             for (double ratio : new double[] {1, 2, 3.4, 9, 40}) {
-                AxisScale scale = AxisScale.fit(Axis.ofLogarithmicScale(""), low, low * ratio);
+                AxisScale scale = AxisScale.fit(new Axis("", Axis.Scale.LOGARITHMIC), low, low * ratio);
 
                 assertThat(scale.getTicks()).as("%s", scale).hasSizeBetween(2, 7);
             }
@@ -118,7 +118,7 @@ class LineChartTest {
 
     @Test
     void everyRangeHasDistinctShortTicksInsideIt() {
-        for (Axis axis : List.of(Axis.ofFittingScale(""), Axis.ofDataRange(""))) {
+        for (Axis axis : List.of(new Axis("", Axis.Scale.FITTING), new Axis("", Axis.Scale.DATA_RANGE))) {
             for (double low : new double[] {-3, 0, 1e-9, 0.21, 7, 1e12}) {
                 for (double span : new double[] {0, 1e-3, 1, 97, 1e18}) {
                     AxisScale scale = AxisScale.fit(axis, low, low + span);
@@ -140,7 +140,10 @@ class LineChartTest {
         return Html.render(
                 "",
                 List.of(new Block.Lines(
-                        "t", Axis.ofFittingScale("x"), Axis.ofFittingScale("y"), Map.of("a", new TreeMap<>(points)))));
+                        "t",
+                        new Axis("x", Axis.Scale.FITTING),
+                        new Axis("y", Axis.Scale.FITTING),
+                        Map.of("a", new TreeMap<>(points)))));
     }
 
     private static List<String> findXLabels(String page) {

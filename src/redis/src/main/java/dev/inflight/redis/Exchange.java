@@ -52,7 +52,7 @@ final class Exchange {
 
     CompletableFuture<ScriptConnection.Response> send() {
         retryNanos = Long.MAX_VALUE;
-        return session.runScript(key, arguments);
+        return session.getConnection().runScript(key, arguments);
     }
 
     /** Schedules the next attempt, and returns an error if the waiters need not wait for it. */

@@ -268,7 +268,9 @@ final class RedisPermitProvider implements PermitProvider {
     }
 
     private long getRoundTripNanos() {
-        return clock.isKnown() ? clock.getRoundTripNanos() : session.getMinRoundTripNanos();
+        return clock.isKnown()
+                ? clock.getRoundTripNanos()
+                : session.getConnection().getMinRoundTripNanos();
     }
 
     private long getLookaheadNanos() {
@@ -331,7 +333,7 @@ final class RedisPermitProvider implements PermitProvider {
                 session.unregister(clientId);
             } else {
                 session.register(clientId, this);
-                timer = session.schedule(this::onTimerExpired, dueNanos - nowNanos);
+                timer = session.getTimer().schedule(this::onTimerExpired, dueNanos - nowNanos, TimeUnit.NANOSECONDS);
             }
         }
     }
@@ -369,7 +371,7 @@ final class RedisPermitProvider implements PermitProvider {
         if (exchange != null) {
             if (exchange.advance(nowNanos)) {
                 // A failed connection completes the attempt at once, and the callback must not run under this monitor.
-                attempt = exchange.send().whenCompleteAsync(this::onAttemptEnded, session.getExecutor());
+                attempt = exchange.send().whenCompleteAsync(this::onAttemptEnded, session.getTimer());
             }
             timedOut = !waiters.isEmpty() && !fallingBack && (exchange.isTimedOut() || session.isFallbackDue());
             if (timedOut && settings.hasFallback()) {
@@ -406,7 +408,7 @@ final class RedisPermitProvider implements PermitProvider {
                 .addLastReply(lastReply, lastReplySequence, active)
                 .addConfig(config, lastReply, nowNanos - lastRenewalNanos)
                 .addTiming(
-                        Math.min(uncertaintyNanos, session.getMinRoundTripNanos()),
+                        Math.min(uncertaintyNanos, session.getConnection().getMinRoundTripNanos()),
                         getRoundTripNanos(),
                         getOwnLeadNanos(),
                         sent.allowedDelayMicros())

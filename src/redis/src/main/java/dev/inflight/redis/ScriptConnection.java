@@ -57,6 +57,7 @@ final class ScriptConnection {
         current = startConnecting();
     }
 
+    /** Returns the shortest round trip of any command, or 0 before the first. */
     long getMinRoundTripNanos() {
         return minRoundTripNanos.get();
     }

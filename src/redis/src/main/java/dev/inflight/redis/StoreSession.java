@@ -4,11 +4,9 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
-import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -68,21 +66,12 @@ final class StoreSession {
         activeProviders.remove(clientId);
     }
 
-    Future<?> schedule(Runnable task, long delayNanos) {
-        return timer.schedule(task, delayNanos, TimeUnit.NANOSECONDS);
-    }
-
-    Executor getExecutor() {
+    ScheduledExecutorService getTimer() {
         return timer;
     }
 
-    CompletableFuture<ScriptConnection.Response> runScript(String key, String[] arguments) {
-        return connection.runScript(key, arguments);
-    }
-
-    /** Returns the shortest round trip of any command, or 0 before the first. */
-    long getMinRoundTripNanos() {
-        return connection.getMinRoundTripNanos();
+    ScriptConnection getConnection() {
+        return connection;
     }
 
     /** Spares other limits and keys a timeout of their own, for as long as attempts keep failing. */
