@@ -29,6 +29,13 @@
       <artifactId>lettuce-core</artifactId>
       <version>${lettuce.version}</version>
     </dependency>
+    <dependency>
+      <groupId>dev.inflight</groupId>
+      <artifactId>inflight</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -4,34 +4,33 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.inflight.simulation.ScheduleModel.StartLimiter;
+import dev.inflight.testing.RateWindowVector;
+import dev.inflight.testing.RateWindowVector.Call;
+import dev.inflight.testing.RateWindowVector.Step;
 import java.time.Duration;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvFileSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 class QuotaModelTest {
     private static final double MILLI = 1e6;
 
     /** A plan's amount never changes, so a vector ends at its first change. */
     @ParameterizedTest(name = "{0}")
-    @CsvFileSource(files = "../strategies/src/test/resources/rate-window-vectors.csv")
-    void agreesWithTheVectors(
-            String name,
-            long amount,
-            long periodMillis,
-            long burst,
-            double estimatedWeight,
-            double actualWeight,
-            String steps) {
-        RateLimit limit = new RateLimit(amount, Duration.ofMillis(periodMillis), burst);
-        QuotaModel model = new QuotaModel(limit, estimatedWeight, actualWeight, StartLimiter.UNLIMITED);
-        for (String step : steps.split(" =", -1)[0].split(" ", -1)) {
-            String[] times = step.split(">", -1);
-            double startNanos = model.advanceToNextStart(Double.parseDouble(times[0]) * MILLI);
+    @MethodSource(RateWindowVector.SOURCE)
+    void agreesWithTheVectors(RateWindowVector vector) {
+        RateLimit limit = new RateLimit(vector.amount(), Duration.ofMillis(vector.periodMillis()), vector.burst());
+        QuotaModel model = new QuotaModel(
+                limit, (double) vector.estimatedWeight(), (double) vector.actualWeight(), StartLimiter.UNLIMITED);
+        for (Step step : vector.steps()) {
+            if (!(step instanceof Call(long readyMillis, long startMillis))) {
+                break;
+            }
+            double startNanos = model.advanceToNextStart(readyMillis * MILLI);
             model.recordAttempt(startNanos, startNanos);
 
-            assertThat(startNanos / MILLI)
-                    .as(step)
-                    .isCloseTo(Double.parseDouble(times[1]), within(periodMillis / 100.0));
+            assertThat(Math.round(startNanos / MILLI))
+                    .as("%s", step)
+                    .isCloseTo(startMillis, within(vector.getToleranceMillis()));
         }
     }
 }

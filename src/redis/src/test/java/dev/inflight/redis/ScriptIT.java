@@ -6,6 +6,10 @@ import static org.assertj.core.api.Assertions.within;
 import dev.inflight.spi.LimitConfig;
 import dev.inflight.spi.PermitRequest;
 import dev.inflight.spi.RateConfig;
+import dev.inflight.testing.RateWindowVector;
+import dev.inflight.testing.RateWindowVector.AmountChange;
+import dev.inflight.testing.RateWindowVector.Call;
+import dev.inflight.testing.RateWindowVector.Step;
 import io.lettuce.core.ScriptOutputType;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,7 +17,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvFileSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** The script on a simulated clock. */
 class ScriptIT extends RedisFixture {
@@ -25,38 +29,36 @@ class ScriptIT extends RedisFixture {
     private long sequence;
 
     @ParameterizedTest(name = "{0}")
-    @CsvFileSource(files = "../strategies/src/test/resources/rate-window-vectors.csv")
-    void agreesWithTheVectors(
-            String name,
-            long amount,
-            long periodMillis,
-            long burst,
-            long estimatedWeight,
-            long actualWeight,
-            String steps)
-            throws IOException {
-        RateConfig budget = new RateConfig(amount, periodMillis * 1_000_000, burst, true);
-        for (String step : steps.split(" ", -1)) {
-            if (step.startsWith("=")) {
-                budget = new RateConfig(Long.parseLong(step.substring(1)), budget.periodNanos(), burst, true);
-                runScript(budget, Map.of(), List.of());
-                continue;
-            }
-            String[] times = step.split(">", -1);
-            nowMicros = Math.max(nowMicros, ORIGIN_MICROS + Long.parseLong(times[0]) * 1000);
-            ScriptReply reply = runScript(budget, Map.of(), List.of(estimatedWeight));
-            if (reply.startMicros().isEmpty()) {
-                nowMicros = reply.nextRequestMicros() + 1;
-                reply = runScript(budget, Map.of(), List.of(estimatedWeight));
-            }
-            nowMicros = reply.startMicros().getFirst();
-            Map<Long, Double> correction = Map.of(nowMicros, (double) (actualWeight - estimatedWeight));
-            runScript(budget, correction, List.of());
+    @MethodSource(RateWindowVector.SOURCE)
+    void agreesWithTheVectors(RateWindowVector vector) throws IOException {
+        RateConfig budget = new RateConfig(vector.amount(), vector.periodMillis() * 1_000_000, vector.burst(), true);
+        for (Step step : vector.steps()) {
+            switch (step) {
+                case AmountChange(long amount) -> {
+                    budget = new RateConfig(amount, budget.periodNanos(), budget.burst(), true);
+                    runScript(budget, Map.of(), List.of());
+                }
+                case Call(long readyMillis, long startMillis) -> {
+                    nowMicros = Math.max(nowMicros, ORIGIN_MICROS + readyMillis * 1000);
+                    runCall(budget, vector.estimatedWeight(), vector.actualWeight());
 
-            assertThat((nowMicros - ORIGIN_MICROS) / 1000)
-                    .as(step)
-                    .isCloseTo(Long.parseLong(times[1]), within(periodMillis / 100));
+                    assertThat((nowMicros - ORIGIN_MICROS) / 1000)
+                            .as("%s", step)
+                            .isCloseTo(startMillis, within(vector.getToleranceMillis()));
+                }
+            }
         }
+    }
+
+    /** Advances {@code nowMicros} to the start that the script reserves. */
+    private void runCall(RateConfig budget, long estimatedWeight, long actualWeight) throws IOException {
+        ScriptReply reply = runScript(budget, Map.of(), List.of(estimatedWeight));
+        if (reply.startMicros().isEmpty()) {
+            nowMicros = reply.nextRequestMicros() + 1;
+            reply = runScript(budget, Map.of(), List.of(estimatedWeight));
+        }
+        nowMicros = reply.startMicros().getFirst();
+        runScript(budget, Map.of(nowMicros, (double) (actualWeight - estimatedWeight)), List.of());
     }
 
     private ScriptReply runScript(RateConfig budget, Map<Long, Double> weightAdjustments, List<Long> weights)

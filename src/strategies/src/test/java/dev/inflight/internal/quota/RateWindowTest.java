@@ -5,41 +5,42 @@ import static org.assertj.core.api.Assertions.within;
 
 import dev.inflight.SharedLimit;
 import dev.inflight.spi.RateConfig;
+import dev.inflight.testing.RateWindowVector;
+import dev.inflight.testing.RateWindowVector.AmountChange;
+import dev.inflight.testing.RateWindowVector.Call;
+import dev.inflight.testing.RateWindowVector.Step;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvFileSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 class RateWindowTest {
     private static final long MILLI = 1_000_000;
 
     @ParameterizedTest(name = "{0}")
-    @CsvFileSource(files = "src/test/resources/rate-window-vectors.csv")
-    void agreesWithTheVectors(
-            String name,
-            long amount,
-            long periodMillis,
-            long burst,
-            long estimatedWeight,
-            long actualWeight,
-            String steps) {
-        RateWindow window = new RateWindow(new RateConfig(amount, periodMillis * MILLI, burst, true));
+    @MethodSource(RateWindowVector.SOURCE)
+    void agreesWithTheVectors(RateWindowVector vector) {
+        long periodNanos = vector.periodMillis() * MILLI;
+        long weight = vector.estimatedWeight();
+        RateWindow window = new RateWindow(new RateConfig(vector.amount(), periodNanos, vector.burst(), true));
         long nowNanos = 0;
-        for (String step : steps.split(" ", -1)) {
-            if (step.startsWith("=")) {
-                window.setConfig(
-                        new RateConfig(Long.parseLong(step.substring(1)), periodMillis * MILLI, burst, true), nowNanos);
-                continue;
-            }
-            String[] times = step.split(">", -1);
-            nowNanos = Math.max(nowNanos, Long.parseLong(times[0]) * MILLI);
-            nowNanos = Math.max(nowNanos, window.getReadyNanos(estimatedWeight, nowNanos));
-            window.onGrant(estimatedWeight, nowNanos);
-            window.correctWeight(
-                    window.onStart(estimatedWeight, nowNanos, nowNanos), estimatedWeight, actualWeight, nowNanos);
+        for (Step step : vector.steps()) {
+            switch (step) {
+                case AmountChange(long amount) ->
+                    window.setConfig(new RateConfig(amount, periodNanos, vector.burst(), true), nowNanos);
+                case Call(long readyMillis, long startMillis) -> {
+                    nowNanos = Math.max(nowNanos, readyMillis * MILLI);
+                    nowNanos = Math.max(nowNanos, window.getReadyNanos(weight, nowNanos));
+                    window.onGrant(weight, nowNanos);
+                    window.correctWeight(
+                            window.onStart(weight, nowNanos, nowNanos), weight, vector.actualWeight(), nowNanos);
 
-            assertThat(nowNanos / MILLI).as(step).isCloseTo(Long.parseLong(times[1]), within(periodMillis / 100));
+                    assertThat(nowNanos / MILLI)
+                            .as("%s", step)
+                            .isCloseTo(startMillis, within(vector.getToleranceMillis()));
+                }
+            }
         }
     }
 
