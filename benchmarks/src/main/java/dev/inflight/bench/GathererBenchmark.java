@@ -3,7 +3,6 @@ package dev.inflight.bench;
 import static dev.inflight.suite.Sweep.over;
 
 import dev.inflight.contender.BlockingContender;
-import dev.inflight.contender.InOrder;
 import dev.inflight.contender.Runner;
 import dev.inflight.contender.Settings;
 import dev.inflight.suite.BenchmarkDescriptor;
@@ -41,7 +40,7 @@ public class GathererBenchmark extends ContenderJob {
     public static BenchmarkDescriptor describe() {
         return createDescriptor(GathererBenchmark.class, "Blocking calls in a stream")
                 .withDescription("Each call blocks its thread for its whole delay. toGatherer has a buffer of "
-                        + InOrder.BUFFER_SIZE_PER_SLOT + " times the limit, the buffer of mapConcurrent is"
+                        + Settings.BUFFER_SIZE_PER_SLOT + " times the limit, the buffer of mapConcurrent is"
                         + " its limit, and map keeps all results.")
                 .withSectionIndex(4)
                 .withValues("contender", List.of("toGatherer", "blockingMap", "mapConcurrent"))

@@ -96,8 +96,8 @@ final class PlanCommand extends Command {
 
     @Override
     protected int run(PrintWriter out, PrintWriter err) {
-        int checkedCalls = checkRange("--calls", calls, UserJob.MAX_CALL_COUNT);
-        int checkedLimit = checkRange("--limit", limit, UserJob.getMaxLimit(checkedCalls));
+        int checkedCalls = (int) checkRange("--calls", calls, UserJob.MAX_CALL_COUNT);
+        int checkedLimit = (int) checkRange("--limit", limit, UserJob.getMaxLimit(checkedCalls));
         Pacing pacing = createPacing();
         LatencyProfile profile = readLatency();
         PlanView view =
@@ -142,11 +142,7 @@ final class PlanCommand extends Command {
             return null;
         }
         RateLimit quota = RateLimit.parse(option, text);
-        if (burst != null && (burst < 1 || burst > quota.amount())) {
-            throw new IllegalArgumentException(
-                    burstOption + " must be from 1 to " + quota.amount() + ", but was " + burst);
-        }
-        return burst == null ? quota : quota.withBurst(burst);
+        return burst == null ? quota : quota.withBurst(checkRange(burstOption, burst, quota.amount()));
     }
 
     private static double checkWeight(String option, double weight, RateLimit budget) {

@@ -49,7 +49,7 @@ final class TimelineCommand extends Command {
 
     @Override
     protected int run(PrintWriter out, PrintWriter err) {
-        int checkedLimit = checkRange("--limit", limit, Integer.MAX_VALUE);
+        int checkedLimit = (int) checkRange("--limit", limit, Integer.MAX_VALUE);
         TimelineView view = new TimelineView(Timeline.ofPlainStrategies(createDelays(), checkedLimit), checkedLimit);
         out.print(
                 switch (format) {
@@ -68,7 +68,7 @@ final class TimelineCommand extends Command {
             long count = Objects.requireNonNullElse(operations, (long) Timeline.REFERENCE.size());
             return Delays.draw(
                     Latencies.resolve(distribution),
-                    checkRange("--operations", count, MAX_OPERATIONS),
+                    (int) checkRange("--operations", count, MAX_OPERATIONS),
                     Objects.requireNonNullElse(seed, Delays.SEED));
         }
         if (operations != null || seed != null) {

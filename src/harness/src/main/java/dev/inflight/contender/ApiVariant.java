@@ -1,7 +1,5 @@
 package dev.inflight.contender;
 
-import static dev.inflight.contender.InOrder.getBufferSize;
-
 import com.spotify.futures.CompletableFutures;
 import dev.inflight.Outcome;
 import dev.inflight.Outcomes;
@@ -15,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Flow;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -28,8 +27,10 @@ public enum ApiVariant implements Identified {
     FOR_EACH("forEach", ApiVariant::openForEach),
     MAP_OUTCOMES("mapOutcomes", ApiVariant::openMapOutcomes),
     FOR_EACH_OUTCOME("forEachOutcome", ApiVariant::openForEachOutcome),
-    FOR_EACH_IN_ORDER("forEachInOrder", settings -> InOrder.openConsumer(settings.limit(), getBufferSize(settings))),
-    PUBLISH_IN_ORDER("publishInOrder", settings -> InOrder.openPublisher(settings.limit(), getBufferSize(settings))),
+    FOR_EACH_IN_ORDER(
+            "forEachInOrder",
+            settings -> StreamingContender.FOR_EACH_IN_ORDER.open(settings.limit(), settings.getBufferSize())),
+    PUBLISH_IN_ORDER("publishInOrder", ApiVariant::openPublisher),
     SHARED_LIMIT("one job on a shared limit", settings -> Strategy.pool(SharedLimit.of(settings.limit()))::map),
     CALL("SharedLimit.call", settings -> openSingleCalls(settings, builder -> builder), true),
     CALL_INLINE(
@@ -136,5 +137,44 @@ public enum ApiVariant implements Identified {
         Arrays.setAll(keysByInput, input -> distinctKeys[input % keyCount]);
         StrategyFor<Integer> strategy = createPool(settings).perKey((Integer input) -> keysByInput[input], 1);
         return strategy::map;
+    }
+
+    private static Runner openPublisher(Settings settings) {
+        Strategy pool = createPool(settings);
+        int bufferSize = settings.getBufferSize();
+        return (inputs, operation) -> {
+            ListSubscriber subscriber = new ListSubscriber(inputs.size());
+            pool.<Integer, Integer>publishInOrder(inputs, operation, bufferSize).subscribe(subscriber);
+            return subscriber.job;
+        };
+    }
+
+    private static final class ListSubscriber implements Flow.Subscriber<Integer> {
+        private final CompletableFuture<List<Integer>> job = new CompletableFuture<>();
+        private final List<Integer> results;
+
+        ListSubscriber(int size) {
+            results = new ArrayList<>(size);
+        }
+
+        @Override
+        public void onSubscribe(Flow.Subscription subscription) {
+            subscription.request(Long.MAX_VALUE);
+        }
+
+        @Override
+        public void onNext(Integer result) {
+            results.add(result);
+        }
+
+        @Override
+        public void onError(Throwable error) {
+            job.completeExceptionally(error);
+        }
+
+        @Override
+        public void onComplete() {
+            job.complete(results);
+        }
     }
 }

@@ -34,7 +34,7 @@ public enum BlockingContender implements Identified {
 
     private Runner createRunner(Settings settings) {
         Strategy pool = Strategy.pool(settings.limit());
-        int bufferSize = InOrder.getBufferSize(settings);
+        int bufferSize = settings.getBufferSize();
         return switch (this) {
             case BLOCKING_MAP -> (inputs, operation) -> pool.<Integer, Integer>map(inputs, toBlocking(operation));
             case TO_GATHERER ->

@@ -3,7 +3,7 @@ package dev.inflight.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.inflight.contender.Contender;
-import dev.inflight.contender.InOrder;
+import dev.inflight.contender.Settings;
 import dev.inflight.contender.StreamingContender;
 import dev.inflight.workload.Delays;
 import dev.inflight.workload.Distribution;
@@ -30,7 +30,7 @@ class StreamingTest {
     @EnumSource
     void theRecommendedBufferIsAlmostAPool(StreamingContender contender) {
         double nanos = (double)
-                Simulated.computeMakespanNanos(contender.open(LIMIT, InOrder.BUFFER_SIZE_PER_SLOT * LIMIT), delays);
+                Simulated.computeMakespanNanos(contender.open(LIMIT, Settings.BUFFER_SIZE_PER_SLOT * LIMIT), delays);
         assertThat(nanos / (double) delays.getIdealNanos(LIMIT)).isLessThan(1.05);
         assertThat((double) windowNanos / nanos).isGreaterThan(2.5);
     }

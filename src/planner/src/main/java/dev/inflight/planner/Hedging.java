@@ -19,12 +19,10 @@ public record Hedging(Advice advice, Forecast keepingLosers, Forecast cancelling
     static Hedging evaluate(Forecaster forecaster, Forecast pool) {
         Forecast keeping = forecaster.forecastHedged(false);
         Forecast cancelling = forecaster.forecastHedged(true);
-        Advice advice = Advice.DO_NOT_HEDGE;
         if (hasMinSpeedup(keeping, pool)) {
-            advice = Advice.HEDGE;
-        } else if (hasMinSpeedup(cancelling, pool)) {
-            advice = Advice.HEDGE_CANCELLING_LOSERS;
+            return new Hedging(Advice.HEDGE, keeping, cancelling);
         }
+        Advice advice = hasMinSpeedup(cancelling, pool) ? Advice.HEDGE_CANCELLING_LOSERS : Advice.DO_NOT_HEDGE;
         return new Hedging(advice, keeping, cancelling);
     }
 

@@ -139,24 +139,20 @@ final class StartSchedule {
         private final double weightCost;
         private final List<Reservation> startParts;
         private final List<Reservation> weightParts;
-        private final long dueNanos;
-        private final long expiryNanos;
+        private long dueNanos = Long.MAX_VALUE;
+        private long expiryNanos = Long.MAX_VALUE;
         private long logMicros = Reservations.REPORT_TIME;
 
         private Start(double weightCost, List<Reservation> startParts, List<Reservation> weightParts) {
             this.weightCost = weightCost;
             this.startParts = startParts;
             this.weightParts = weightParts;
-            long earliestDueNanos = Long.MAX_VALUE;
-            long earliestExpiryNanos = Long.MAX_VALUE;
             for (List<Reservation> parts : List.of(startParts, weightParts)) {
                 for (Reservation part : parts) {
-                    earliestDueNanos = Math.min(earliestDueNanos, part.dueNanos());
-                    earliestExpiryNanos = Math.min(earliestExpiryNanos, part.expiryNanos());
+                    dueNanos = Math.min(dueNanos, part.dueNanos());
+                    expiryNanos = Math.min(expiryNanos, part.expiryNanos());
                 }
             }
-            dueNanos = earliestDueNanos;
-            expiryNanos = earliestExpiryNanos;
         }
 
         boolean isExpired(long nowNanos) {

@@ -36,11 +36,11 @@ public abstract class Command {
         Files.writeString(page, html);
     }
 
-    protected static int checkRange(String option, long value, int max) {
+    protected static long checkRange(String option, long value, long max) {
         if (value < 1 || value > max) {
             throw new IllegalArgumentException(option + " must be from 1 to " + max + ", but was " + value);
         }
-        return (int) value;
+        return value;
     }
 
     /** Prefixes the message of a rejected value with {@code option}. */
