@@ -31,7 +31,6 @@ import org.openjdk.jmh.annotations.TearDown;
  *
  * <pre>java -jar target/benchmarks.jar QuotaBenchmark -p contender=headers,bucket4j</pre>
  */
-@SuppressWarnings("NullAway.Init") // JMH's fixtures set the fields.
 public class QuotaBenchmark extends AverageTimeBenchmark {
     private static final SecondaryMetric PERCENT_THROTTLED =
             SecondaryMetric.ofMean("percentThrottled", "%", "% throttled", "{}% throttled");

@@ -36,7 +36,6 @@ import org.openjdk.jmh.annotations.Warmup;
  */
 @Warmup(iterations = 1, time = 3)
 @Measurement(iterations = 1, time = 2)
-@SuppressWarnings("NullAway.Init") // JMH's fixtures set the fields.
 public class RedisSharingBenchmark extends AverageTimeBenchmark {
     private static final SecondaryMetric MEAN_USE =
             SecondaryMetric.ofMean("percentOfLimit", "%", "% of limit", "{}% of the limit");

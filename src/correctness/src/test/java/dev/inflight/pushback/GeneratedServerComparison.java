@@ -10,7 +10,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.DoubleStream;
 
-/** Compares the limiters that are not configured with a server's limits on generated servers, on the simulated clock. */
+/**
+ * Compares the limiters that are not configured with a server's limits on generated servers, on the simulated clock.
+ * {@code benchmarks/publish} runs it.
+ */
 public final class GeneratedServerComparison {
     /** The adaptive limit and the peers were tuned on seeds under 2,000. */
     private static final long FIRST_SEED = 10_000;
