@@ -1,6 +1,7 @@
 package dev.inflight;
 
 import dev.inflight.internal.sink.JobRecord;
+import dev.inflight.internal.source.IndexedInput;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
@@ -8,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,9 +22,11 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("exports") // JSpecify is needed at our compile time only.
 public final class Ledger<T extends @Nullable Object, R extends @Nullable Object> {
     private final JobRecord<R> record;
+    private final List<Outcome<T, R>> finished;
 
     Ledger(JobRecord<R> record) {
         this.record = record;
+        finished = Outcome.<T, R>listOf(record);
     }
 
     /**
@@ -30,14 +34,14 @@ public final class Ledger<T extends @Nullable Object, R extends @Nullable Object
      * it could not deliver, such as the failure that stopped it.
      */
     public List<Outcome<T, R>> finished() {
-        return Outcome.<T, R>listOf(record);
+        return finished;
     }
 
     /** Returns the inputs that were started and have no outcome. Their calls may or may not have had their effect. */
     @SuppressWarnings("unchecked") // These are the job's inputs.
     public List<T> cutOff() {
-        return (List<T>) Collections.unmodifiableList(
-                new ArrayList<>(record.incompleteInputs().getCutOff().values()));
+        return (List<T>)
+                Collections.unmodifiableList(new ArrayList<>(record.cutOff().values()));
     }
 
     /**
@@ -45,7 +49,7 @@ public final class Ledger<T extends @Nullable Object, R extends @Nullable Object
      * source must still be open the first time. If that iterator has thrown, this one throws at its end.
      */
     public Iterable<T> notStarted() {
-        return () -> appendUnread(record.incompleteInputs().getUnstarted());
+        return () -> appendUnread(record.unstarted());
     }
 
     /**
@@ -54,11 +58,10 @@ public final class Ledger<T extends @Nullable Object, R extends @Nullable Object
      */
     public Iterable<T> remaining() {
         return () -> {
-            Map<Long, @Nullable Object> inputs =
-                    new TreeMap<>(record.incompleteInputs().getUnstarted());
-            inputs.putAll(record.incompleteInputs().getCutOff());
+            Map<Long, @Nullable Object> inputs = new TreeMap<>(record.unstarted());
+            inputs.putAll(record.cutOff());
             for (Outcome<T, R> outcome : finished()) {
-                if (!outcome.succeeded() || record.undelivered()) {
+                if (!outcome.succeeded() || record.sink().hasListener()) {
                     inputs.put(outcome.index(), outcome.input());
                 }
             }
@@ -74,6 +77,7 @@ public final class Ledger<T extends @Nullable Object, R extends @Nullable Object
     @SuppressWarnings("unchecked") // These are the job's inputs.
     private Iterator<T> appendUnread(Map<Long, @Nullable Object> inputs) {
         return (Iterator<T>)
-                record.incompleteInputs().appendUnread(inputs.values().iterator());
+                Stream.concat(inputs.values().stream(), record.unread().stream().map(IndexedInput::input))
+                        .iterator();
     }
 }

@@ -4,7 +4,6 @@ import dev.inflight.internal.sink.InputOutcome;
 import dev.inflight.internal.sink.JobRecord;
 import dev.inflight.internal.sink.ListView;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
@@ -17,41 +16,31 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("exports") // JSpecify is needed at our compile time only.
 public final class Outcome<T extends @Nullable Object, R extends @Nullable Object> {
-    private final long index;
-    private final @Nullable Object input;
-    private final @Nullable R value;
-    private final @Nullable Throwable error;
-
-    Outcome(long index, @Nullable Object input, @Nullable R value, @Nullable Throwable error) {
-        this.index = index;
-        this.input = input;
-        this.value = value;
-        this.error = error;
-    }
+    private final InputOutcome<R> outcome;
 
     Outcome(InputOutcome<R> outcome) {
-        this(outcome.index(), outcome.input(), outcome.value(), outcome.error());
+        this.outcome = outcome;
     }
 
     static <T extends @Nullable Object, R extends @Nullable Object> List<Outcome<T, R>> listOf(JobRecord<R> record) {
-        List<InputOutcome<R>> outcomes = record.getOutcomes().get();
+        List<InputOutcome<R>> outcomes = record.sink().getRetainedOutcomes();
         return new ListView<Outcome<T, R>>(outcomes.size(), position -> new Outcome<T, R>(outcomes.get(position)));
     }
 
     /** The input's index in input order, from 0. */
     public long index() {
-        return index;
+        return outcome.index();
     }
 
     /** The input. */
     @SuppressWarnings({"unchecked", "NullAway"}) // It is one of the job's inputs.
     public T input() {
-        return (T) input;
+        return (T) outcome.input();
     }
 
     /** Whether there is a value. */
     public boolean succeeded() {
-        return error == null;
+        return outcome.error() == null;
     }
 
     /**
@@ -61,33 +50,29 @@ public final class Outcome<T extends @Nullable Object, R extends @Nullable Objec
      */
     @SuppressWarnings("NullAway") // Without an error, the value is what the stage gave.
     public R value() {
-        if (error != null) {
-            throw new CompletionException("input " + index + " failed", error);
+        if (!succeeded()) {
+            throw new CompletionException("input " + index() + " failed", outcome.error());
         }
-        return value;
+        return outcome.value();
     }
 
     /** The error, if the input failed. */
     public Optional<Throwable> error() {
-        return Optional.ofNullable(error);
+        return Optional.ofNullable(outcome.error());
     }
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Outcome<?, ?> that
-                && index == that.index
-                && Objects.equals(input, that.input)
-                && Objects.equals(value, that.value)
-                && Objects.equals(error, that.error);
+        return other instanceof Outcome<?, ?> that && outcome.equals(that.outcome);
     }
 
     @Override
     public int hashCode() {
-        return Objects.hash(index, input, value, error);
+        return outcome.hashCode();
     }
 
     @Override
     public String toString() {
-        return index + (error == null ? ": " + value : " failed: " + error);
+        return index() + (succeeded() ? ": " + outcome.value() : " failed: " + outcome.error());
     }
 }

@@ -1,11 +1,10 @@
 package dev.inflight;
 
+import dev.inflight.internal.sink.InputOutcome;
 import dev.inflight.internal.sink.JobRecord;
-import dev.inflight.internal.source.IncompleteInputs;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
@@ -80,21 +79,19 @@ public final class Outcomes<T extends @Nullable Object, R extends @Nullable Obje
     }
 
     private void addUnfinishedInputs(List<Outcome<T, R>> failures) {
-        IncompleteInputs incomplete = record.incompleteInputs();
         Throwable cutOff = createError("the job ended after this input had started");
         Throwable notStarted = createError("the job ended before this input had started");
-        incomplete.getCutOff().forEach((index, input) -> failures.add(new Outcome<T, R>(index, input, null, cutOff)));
-        incomplete
-                .getUnstarted()
-                .forEach((index, input) -> failures.add(new Outcome<T, R>(index, input, null, notStarted)));
-        Iterator<@Nullable Object> unread = incomplete.appendUnread(Collections.<@Nullable Object>emptyIterator());
-        for (int offset = 0; unread.hasNext(); offset++) {
-            if (offset == MAX_UNREAD_INPUTS) {
-                throw new IllegalStateException("more than " + MAX_UNREAD_INPUTS
-                        + " inputs never started; iterate over the ledger's remaining()");
-            }
-            failures.add(new Outcome<T, R>(incomplete.getFirstUnreadIndex() + offset, unread.next(), null, notStarted));
+        record.cutOff().forEach((index, input) -> failures.add(createFailure(index, input, cutOff)));
+        record.unstarted().forEach((index, input) -> failures.add(createFailure(index, input, notStarted)));
+        if (record.unread().stream().skip(MAX_UNREAD_INPUTS).findAny().isPresent()) {
+            throw new IllegalStateException(
+                    "more than " + MAX_UNREAD_INPUTS + " inputs never started; iterate over the ledger's remaining()");
         }
+        record.unread().stream().forEach(next -> failures.add(createFailure(next.index(), next.input(), notStarted)));
+    }
+
+    private Outcome<T, R> createFailure(long index, @Nullable Object input, Throwable error) {
+        return new Outcome<T, R>(new InputOutcome<R>(index, input, null, error));
     }
 
     private Throwable createError(String message) {

@@ -1,10 +1,20 @@
 package dev.inflight;
 
 import dev.inflight.internal.job.JobOptions;
+import dev.inflight.internal.job.JobOptions.StartOrder;
+import dev.inflight.internal.schedule.AwaitEachSchedule;
+import dev.inflight.internal.schedule.BatchSchedule;
+import dev.inflight.internal.schedule.ChainSchedule;
+import dev.inflight.internal.schedule.LongestFirstSchedule;
+import dev.inflight.internal.schedule.PoolSchedule;
+import dev.inflight.internal.schedule.Schedule;
+import dev.inflight.internal.schedule.WindowSchedule;
+import dev.inflight.internal.source.InputSource;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +44,7 @@ public final class Strategy extends StrategyFor<@Nullable Object> {
 
     /** Starts every operation at once and awaits them one by one, so a failure shows when its turn comes. */
     public static Strategy awaitEach() {
-        return new Strategy(JobOptions.forAwaitEach());
+        return create(Integer.MAX_VALUE, AwaitEachSchedule::new);
     }
 
     /** Starts every operation at once and awaits them together, so a failure shows at once. */
@@ -48,7 +58,7 @@ public final class Strategy extends StrategyFor<@Nullable Object> {
      * @throws IllegalArgumentException if {@code limit} is below 1
      */
     public static Strategy batches(int limit) {
-        return new Strategy(JobOptions.forBatches(limit));
+        return create(limit, source -> new BatchSchedule(source, limit));
     }
 
     /**
@@ -57,7 +67,7 @@ public final class Strategy extends StrategyFor<@Nullable Object> {
      * @throws IllegalArgumentException if {@code limit} is below 1
      */
     public static Strategy window(int limit) {
-        return new Strategy(JobOptions.forWindow(limit));
+        return create(limit, source -> new WindowSchedule(source, limit));
     }
 
     /**
@@ -67,7 +77,7 @@ public final class Strategy extends StrategyFor<@Nullable Object> {
      * @throws IllegalArgumentException if {@code limit} is below 1
      */
     public static Strategy chain(int limit) {
-        return new Strategy(JobOptions.forChain(limit));
+        return new Strategy(new JobOptions(limit, source -> new ChainSchedule(source, limit), StartOrder.LANE));
     }
 
     /**
@@ -76,7 +86,7 @@ public final class Strategy extends StrategyFor<@Nullable Object> {
      * @throws IllegalArgumentException if {@code limit} is below 1
      */
     public static Strategy pool(int limit) {
-        return new Strategy(JobOptions.forPool(limit));
+        return create(limit, PoolSchedule::new);
     }
 
     /** A pool with no limit of its own, {@linkplain #limitedBy limited by} one that other jobs and single calls share. */
@@ -126,8 +136,13 @@ public final class Strategy extends StrategyFor<@Nullable Object> {
     @SuppressWarnings("unchecked") // The strategy takes only inputs of type T.
     public static <T extends @Nullable Object> StrategyFor<T> poolLongestFirst(
             int limit, ToDoubleFunction<? super T> cost) {
-        Objects.requireNonNull(cost, "cost");
-        return new StrategyFor<T>(JobOptions.forLongestFirst(limit, (ToDoubleFunction<@Nullable Object>) cost));
+        var getCost = (ToDoubleFunction<@Nullable Object>) Objects.requireNonNull(cost, "cost");
+        return new StrategyFor<T>(
+                new JobOptions(limit, source -> new LongestFirstSchedule(source, getCost), StartOrder.COST));
+    }
+
+    private static Strategy create(int limit, Function<InputSource, Schedule> createSchedule) {
+        return new Strategy(new JobOptions(limit, createSchedule, StartOrder.INPUT));
     }
 
     @Override

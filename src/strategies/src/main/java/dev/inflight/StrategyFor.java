@@ -10,7 +10,7 @@ import dev.inflight.internal.limit.KeyedLimiter;
 import dev.inflight.internal.sink.CompletionOrderSink;
 import dev.inflight.internal.sink.DiscardingSink;
 import dev.inflight.internal.sink.InOrderSink;
-import dev.inflight.internal.sink.InputOutcome;
+import dev.inflight.internal.sink.JobRecord;
 import dev.inflight.internal.sink.ListSink;
 import dev.inflight.internal.sink.ResultSink;
 import dev.inflight.internal.source.InputSource;
@@ -234,13 +234,18 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
     public final <T extends I, R extends @Nullable Object> Job<T, R, List<R>> map(
             Iterable<? extends T> inputs, Function<? super T, ? extends CompletionStage<? extends R>> operation) {
         options.rejectCheckpoint("map");
-        return this.<T, R, List<R>>run(new IteratorInputSource(inputs), operation, ListSink.<R>forValues(inputs));
+        ListSink<R> sink = new ListSink<R>(inputs, 0, true);
+        return this.<T, R, List<R>>run(
+                new IteratorInputSource(inputs),
+                operation,
+                sink,
+                record -> record.stopCause() == null ? sink.getValues() : null);
     }
 
     /** Like {@link #map}, but keeps no results, so memory does not grow with the number of inputs. */
     public final <T extends I> Job<T, @Nullable Object, @Nullable Void> forEach(
             Iterable<? extends T> inputs, Function<? super T, ? extends CompletionStage<?>> operation) {
-        return this.<T, @Nullable Object, @Nullable Void>run(
+        return this.<T, @Nullable Object>runWithoutResult(
                 new IteratorInputSource(inputs), operation, new DiscardingSink());
     }
 
@@ -266,10 +271,8 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
             Function<? super T, ? extends CompletionStage<? extends R>> operation,
             long maxFailures) {
         options.rejectCheckpoint("mapOutcomes");
-        return this.<T, R, Outcomes<T, R>>run(
-                new IteratorInputSource(inputs),
-                operation,
-                ListSink.<R, Outcomes<T, R>>forOutcomes(inputs, maxFailures, Outcomes<T, R>::new));
+        ListSink<R> sink = new ListSink<R>(inputs, maxFailures, false);
+        return this.<T, R, Outcomes<T, R>>run(new IteratorInputSource(inputs), operation, sink, Outcomes<T, R>::new);
     }
 
     /** Hands each outcome to {@code listener} as it finishes, however many fail, and keeps none. */
@@ -292,10 +295,9 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
             long maxFailures,
             Consumer<? super Outcome<T, R>> listener) {
         Objects.requireNonNull(listener, "listener");
-        return this.<T, R, @Nullable Void>run(
-                new IteratorInputSource(inputs),
-                operation,
-                new CompletionOrderSink<R>(maxFailures, outcome -> listener.accept(new Outcome<T, R>(outcome))));
+        var sink =
+                new CompletionOrderSink<R>(maxFailures, true, outcome -> listener.accept(new Outcome<T, R>(outcome)));
+        return this.<T, R>runWithoutResult(new IteratorInputSource(inputs), operation, sink);
     }
 
     /**
@@ -312,7 +314,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
             Consumer<? super R> consumer) {
         Preconditions.requirePositive("buffer", buffer);
         Objects.requireNonNull(consumer, "consumer");
-        return this.<T, R, @Nullable Void>run(
+        return this.<T, R>runWithoutResult(
                 new IteratorInputSource(inputs), operation, new InOrderSink<R>(buffer, consumer, Long.MAX_VALUE));
     }
 
@@ -384,11 +386,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
             Iterable<? extends T> roots,
             Function<? super T, ? extends CompletionStage<? extends R>> operation,
             Function<? super R, ? extends Iterable<? extends T>> getChildren) {
-        WorkQueueInputSource source = createWorkQueue(roots);
-        return this.<T, R, @Nullable Void>run(
-                source,
-                operation,
-                new CompletionOrderSink<R>(StrategyFor.<T, R>createRecursiveListener(source, getChildren, _ -> {})));
+        return this.<T, R>runRecursively(roots, operation, getChildren, null);
     }
 
     /**
@@ -401,29 +399,24 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
             Function<? super T, ? extends CompletionStage<? extends R>> operation,
             Function<? super R, ? extends Iterable<? extends T>> getChildren,
             Consumer<? super Outcome<T, R>> listener) {
-        WorkQueueInputSource source = createWorkQueue(roots);
-        Consumer<InputOutcome<R>> handler = StrategyFor.<T, R>createRecursiveListener(source, getChildren, listener);
-        return this.<T, R, @Nullable Void>run(source, operation, new CompletionOrderSink<R>(Long.MAX_VALUE, handler));
+        return this.<T, R>runRecursively(roots, operation, getChildren, Objects.requireNonNull(listener, "listener"));
     }
 
-    private WorkQueueInputSource createWorkQueue(Iterable<?> roots) {
+    /** Without a listener, the first failure ends the job. */
+    private <T extends I, R extends @Nullable Object> Job<T, R, @Nullable Void> runRecursively(
+            Iterable<?> roots,
+            Function<?, ? extends CompletionStage<?>> operation,
+            Function<? super R, ? extends Iterable<?>> getChildren,
+            @Nullable Consumer<? super Outcome<T, R>> listener) {
         options.rejectCheckpoint("forEachRecursively");
-        return new WorkQueueInputSource(roots);
-    }
-
-    private static <T extends @Nullable Object, R extends @Nullable Object>
-            Consumer<InputOutcome<R>> createRecursiveListener(
-                    WorkQueueInputSource source,
-                    Function<? super R, ? extends Iterable<?>> getChildren,
-                    Consumer<? super Outcome<T, R>> listener) {
         Objects.requireNonNull(getChildren, "getChildren");
-        Objects.requireNonNull(listener, "listener");
-        return result -> {
+        WorkQueueInputSource source = new WorkQueueInputSource(roots);
+        var sink = new CompletionOrderSink<R>(listener == null ? 0 : Long.MAX_VALUE, listener != null, result -> {
             Outcome<T, R> outcome = new Outcome<T, R>(result);
-            source.addChildren(
-                    outcome.succeeded() ? getChildren.apply(outcome.value()) : List.of(),
-                    () -> listener.accept(outcome));
-        };
+            Runnable deliver = listener == null ? () -> {} : () -> listener.accept(outcome);
+            source.addChildren(outcome.succeeded() ? getChildren.apply(outcome.value()) : List.of(), deliver);
+        });
+        return this.<T, R>runWithoutResult(source, operation, sink);
     }
 
     @SuppressWarnings("unchecked") // The new strategy takes only inputs of type T.
@@ -443,14 +436,19 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
                 new InOrderSubscription<R>(prepared, createSource.get(), operation, buffer, subscriber).start();
     }
 
+    private <T extends I, R extends @Nullable Object> Job<T, R, @Nullable Void> runWithoutResult(
+            InputSource inputs, Function<?, ? extends CompletionStage<?>> operation, ResultSink<R> sink) {
+        return this.<T, R, @Nullable Void>run(inputs, operation, sink, _ -> null);
+    }
+
     private <T extends I, R extends @Nullable Object, V extends @Nullable Object> Job<T, R, V> run(
             InputSource inputs,
-            Function<? super T, ? extends CompletionStage<? extends R>> operation,
-            ResultSink<R, V> sink) {
-        InputSource source = options.applyCheckpoint(inputs);
-        JobExecution<R, V> execution = new JobExecution<R, V>(options.prepare(), source, operation, sink);
+            Function<?, ? extends CompletionStage<?>> operation,
+            ResultSink<R> sink,
+            Function<JobRecord<R>, @Nullable V> createResult) {
+        var execution = new JobExecution<R, V>(options.prepare(), options.applyCheckpoint(inputs), operation, sink);
         Job<T, R, V> job = new Job<T, R, V>(execution);
-        execution.start(job);
+        execution.start(job, createResult);
         return job;
     }
 }

@@ -71,15 +71,10 @@ final class RequestSender<B extends @Nullable Object> {
             first = queue.getFirst();
             first.dequeue();
         }
-        Clock.SYSTEM.handOff(first::start);
+        Clock.SYSTEM.execute(first::start);
     }
 
-    /** The JDK has no exception type for it. */
-    private static boolean isStreamLimitError(Throwable error) {
-        return error instanceof IOException && "too many concurrent streams".equals(error.getMessage());
-    }
-
-    private static boolean isClosedConnection(Throwable error) {
+    private static boolean isClosedConnection(@Nullable Throwable error) {
         return error instanceof IOException
                 && !(error instanceof HttpTimeoutException
                         || error instanceof ConnectException
@@ -96,7 +91,6 @@ final class RequestSender<B extends @Nullable Object> {
 
         private int enqueueCount;
         private boolean resent;
-        private volatile boolean abandoned;
         /** Null until the response's headers have arrived. */
         private volatile @Nullable ResponseBody<B> body;
 
@@ -125,13 +119,12 @@ final class RequestSender<B extends @Nullable Object> {
 
         @Override
         protected void onAbandoned(@Nullable Throwable cause) {
-            abandoned = true;
             dequeue();
             abortRequest();
         }
 
         void start() {
-            if (abandoned) {
+            if (isAbandoned()) {
                 resumeFirstExchange(authority);
                 return;
             }
@@ -146,7 +139,7 @@ final class RequestSender<B extends @Nullable Object> {
             } catch (RuntimeException e) {
                 onCompleted(null, e);
             }
-            if (abandoned) {
+            if (isAbandoned()) {
                 abortRequest();
             }
         }
@@ -160,7 +153,7 @@ final class RequestSender<B extends @Nullable Object> {
                     queue.addLast(this);
                 }
                 long delayNanos = Clock.getExponentialNanos(INITIAL_DELAY_NANOS, enqueueCount++, MAX_DELAY_NANOS);
-                timerTask = Clock.SYSTEM.scheduleUserTaskAt(Clock.SYSTEM.getNanos() + delayNanos, () -> {
+                timerTask = Clock.SYSTEM.scheduleUserTask(delayNanos, () -> {
                     if (dequeue()) {
                         start();
                     }
@@ -198,25 +191,20 @@ final class RequestSender<B extends @Nullable Object> {
         }
 
         private void onCompleted(@Nullable HttpResponse<B> response, @Nullable Throwable error) {
-            if (error != null && isStreamLimitError(Stages.unwrap(error))) {
+            Throwable cause = error == null ? null : Stages.unwrap(error);
+            // The JDK has no exception type for it.
+            if (cause instanceof IOException && "too many concurrent streams".equals(cause.getMessage())) {
                 enqueue(true);
                 return;
             }
-            if (error != null
-                    && !resent
-                    && body == null
-                    && isClosedConnection(Stages.unwrap(error))
-                    && isIdempotent(request)) {
+            if (!resent && body == null && isClosedConnection(cause) && isIdempotent(request)) {
                 resent = true;
                 start();
                 return;
             }
             resumeFirstExchange(authority);
-            if (!abandoned) {
-                TaskFutures.<HttpResponse<B>>complete(
-                        this, response, error == null ? null : Stages.unwrap(error), false);
-            }
-            if (abandoned && response != null) {
+            TaskFutures.<HttpResponse<B>>complete(this, response, cause, false);
+            if (isAbandoned() && response != null) {
                 discardResponse(response);
             }
         }

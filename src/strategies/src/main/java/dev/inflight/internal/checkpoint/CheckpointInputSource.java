@@ -3,9 +3,6 @@ package dev.inflight.internal.checkpoint;
 import dev.inflight.StrategyFor;
 import dev.inflight.internal.concurrent.Clock;
 import dev.inflight.internal.concurrent.JobControl;
-import dev.inflight.internal.sink.InputOutcome;
-import dev.inflight.internal.sink.JobRecord;
-import dev.inflight.internal.source.IncompleteInputs;
 import dev.inflight.internal.source.InputSource;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -18,6 +15,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntSupplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,7 +31,7 @@ public final class CheckpointInputSource extends InputSource {
     public record Settings(Path path, Function<@Nullable Object, String> getId, StrategyFor.Flush flush) {}
 
     private record OpenInput(
-            long originalIndex, String id, @Nullable Object input) {}
+            long originalIndex, String record, @Nullable Object input) {}
 
     /** Bounds the unwritten ids of a job that has a high limit or none. */
     private static final int MAX_GROUP_SIZE = 1024;
@@ -58,7 +56,6 @@ public final class CheckpointInputSource extends InputSource {
 
     private @Nullable Throwable flushFailure;
     private @Nullable Future<?> flushTimer;
-    private volatile boolean flushDue;
     private volatile long skippedCount;
 
     public CheckpointInputSource(InputSource inputs, Settings settings, IntSupplier getLimit, Clock clock) {
@@ -72,12 +69,11 @@ public final class CheckpointInputSource extends InputSource {
     protected void connect(JobControl connected) {
         job = connected;
         writer = new CheckpointWriter(settings.path(), connected);
-        writer.open(connected);
     }
 
     @Override
     protected boolean isInputAvailable() {
-        while (nextInput == null && !ended && (finished || writer.getRecordedIds() != null)) {
+        while (nextInput == null && !ended && (finished || writer.getEarlierRecords() != null)) {
             readInput();
             // A long run of skipped inputs must not delay completions or a stop.
             if (!finished && (job.hasPendingEvents() || !job.isRunning())) {
@@ -129,49 +125,38 @@ public final class CheckpointInputSource extends InputSource {
         if (unwritten.size() >= Math.min(MAX_GROUP_SIZE, getLimit.getAsInt()) && job.canDeliver()) {
             flushGroup();
         } else if (flushTimer == null) {
-            flushTimer = clock.scheduleUserTaskAt(clock.getNanos() + MAX_FLUSH_DELAY_NANOS, () -> {
-                flushDue = true;
-                job.wakeOn(Runnable::run);
-            });
+            flushTimer =
+                    clock.scheduleUserTask(MAX_FLUSH_DELAY_NANOS, () -> job.postOn(Runnable::run, this::onFlushDue));
         }
     }
 
-    @Override
-    public void flushIfDue() {
-        if (flushDue) {
-            flushDue = false;
-            flushTimer = null;
+    private void onFlushDue() {
+        flushTimer = null;
+        if (job.canDeliver()) {
             flushGroup();
         }
     }
 
-    /** Comes last. The job's future completes in {@code onFinished}, which any thread may call, with an amended record. */
-    public <R extends @Nullable Object> void finish(JobRecord<R> record, Consumer<JobRecord<R>> onFinished) {
+    @Override
+    public void close(Map<Long, @Nullable Object> cutOff, Consumer<@Nullable Throwable> onClosed) {
         finished = true;
         if (flushTimer != null) {
             flushTimer.cancel(false);
         }
-        List<InputOutcome<R>> outcomes = record.getOutcomes().get().stream()
-                .map(outcome -> new InputOutcome<R>(
-                        getOriginalIndex(outcome.index()), outcome.input(), outcome.value(), outcome.error()))
-                .toList();
-        IncompleteInputs incomplete = record.incompleteInputs().mapIndices(this::getOriginalIndex);
-        Consumer<@Nullable Throwable> onClosed = closeFailure -> {
-            unwritten.forEach(open -> incomplete.addCutOff(open.originalIndex(), open.input()));
-            Throwable failure = flushFailure == null ? closeFailure : flushFailure;
-            onFinished.accept(new JobRecord<R>(
-                    () -> outcomes, record.undelivered(), incomplete, failure == null ? record.stopCause() : failure));
+        Consumer<@Nullable Throwable> onFileClosed = closeFailure -> {
+            unwritten.forEach(open -> cutOff.put(open.originalIndex(), open.input()));
+            onClosed.accept(flushFailure == null ? closeFailure : flushFailure);
         };
         try {
             job.runUserCode(() -> {
                 if (ended || getReadCount() > 0) {
                     flushGroup();
                 }
-                writer.close(onClosed);
+                writer.close(onFileClosed);
             });
         } catch (RuntimeException e) {
             // The executor has rejected the flush, so its ids stay unwritten.
-            writer.close(onClosed);
+            writer.close(onFileClosed);
         }
     }
 
@@ -180,7 +165,8 @@ public final class CheckpointInputSource extends InputSource {
         try {
             if (flushFailure == null) {
                 settings.flush().flush();
-                writer.appendIds(unwritten.stream().map(OpenInput::id).toList());
+                writer.append(
+                        unwritten.stream().map(open -> open.record() + "\n").collect(Collectors.joining()));
                 unwritten.clear();
             }
         } catch (Throwable e) {
@@ -194,14 +180,15 @@ public final class CheckpointInputSource extends InputSource {
     private void readInput() {
         if (!inputs.hasNext()) {
             ended = true;
-            writer.discardRecordedIds();
+            writer.discardEarlierRecords();
             return;
         }
         Object input = inputs.next();
         String id = Objects.requireNonNull(settings.getId().apply(input), "getId returned null");
-        IdSet recordedIds = writer.getRecordedIds();
-        if (recordedIds == null || !recordedIds.contains(CheckpointFile.encodeId(id))) {
-            nextInput = new OpenInput(inputs.getReadCount() - 1, id, input);
+        String record = CheckpointFile.formatRecord(id);
+        RecordSet earlierRecords = writer.getEarlierRecords();
+        if (earlierRecords == null || !earlierRecords.contains(record)) {
+            nextInput = new OpenInput(inputs.getReadCount() - 1, record, input);
         } else if (!finished) {
             skippedCount++;
         }

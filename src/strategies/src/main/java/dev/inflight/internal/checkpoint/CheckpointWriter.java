@@ -8,7 +8,7 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
+import java.security.NoSuchAlgorithmException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -24,18 +24,15 @@ final class CheckpointWriter {
     /** Fails with a {@link FileSystemException} if the file cannot be used. */
     private final CompletableFuture<CheckpointFile> opened = new CompletableFuture<>();
 
-    private volatile @Nullable IdSet recordedIds;
+    private volatile @Nullable RecordSet earlierRecords;
 
-    CheckpointWriter(Path path, JobControl job) {
-        this.path = path.toAbsolutePath();
+    /** Starts to open the file. The job is woken when its records have been read, and fails if they cannot be. */
+    CheckpointWriter(Path userPath, JobControl job) {
+        path = userPath.toAbsolutePath();
         lock = new CheckpointLock(job::hasEnded);
-    }
-
-    /** Starts to open the file. The job is woken when its ids have been read, and fails if they cannot be. */
-    void open(JobControl job) {
         opened.whenComplete((_, error) -> {
             if (error == null) {
-                job.wakeOn(Clock.SYSTEM);
+                job.postOn(Clock.SYSTEM, () -> {});
             } else {
                 job.fail(error);
             }
@@ -48,21 +45,21 @@ final class CheckpointWriter {
         }
     }
 
-    /** Returns the ids of earlier runs, or null until they have been read. */
+    /** Returns the records of earlier runs, or null until they have been read. */
     @Nullable
-    IdSet getRecordedIds() {
-        return opened.isDone() ? recordedIds : null;
+    RecordSet getEarlierRecords() {
+        return opened.isDone() ? earlierRecords : null;
     }
 
-    void discardRecordedIds() {
-        recordedIds = null;
+    void discardEarlierRecords() {
+        earlierRecords = null;
     }
 
-    void appendIds(List<String> ids) throws FileSystemException {
+    void append(String lines) throws FileSystemException {
         // A channel closes itself if its thread has been interrupted.
         boolean interrupted = Thread.interrupted();
         try {
-            opened.resultNow().appendIds(ids);
+            opened.resultNow().append(lines);
         } catch (IOException e) {
             throw toFileSystemException(e);
         } finally {
@@ -98,7 +95,7 @@ final class CheckpointWriter {
         }
     }
 
-    private CheckpointFile openFile() throws IOException {
+    private CheckpointFile openFile() throws IOException, NoSuchAlgorithmException {
         try {
             Files.createFile(path);
         } catch (FileAlreadyExistsException _) {
@@ -107,7 +104,7 @@ final class CheckpointWriter {
         lock.claimPath(path.toRealPath()).join();
         CheckpointFile file = new CheckpointFile(path);
         try {
-            recordedIds = file.lockAndReadIds();
+            earlierRecords = file.lockAndReadRecords();
             return file;
         } catch (Throwable e) {
             file.close();

@@ -41,25 +41,22 @@ public final class Clock implements Executor {
         return time.getAsLong();
     }
 
-    /** Schedules a task that runs no user code, or passes it to {@link #handOff}. */
+    /** Schedules a task that runs no user code, or passes it to {@link #execute}. */
     public Future<?> scheduleAt(long dueNanos, Runnable task) {
         return (timer == null ? LibraryThreads.TIMER : timer)
                 .schedule(task, dueNanos - getNanos(), TimeUnit.NANOSECONDS);
     }
 
     /** Schedules a task that may run user code. */
-    public Future<?> scheduleUserTaskAt(long dueNanos, Runnable task) {
-        return scheduleAt(dueNanos, timer == null ? () -> execute(task) : task);
+    public Future<?> scheduleUserTask(long delayNanos, Runnable task) {
+        return timer == null
+                ? LibraryThreads.TIMER.schedule(() -> execute(task), delayNanos, TimeUnit.NANOSECONDS)
+                : timer.schedule(task, delayNanos, TimeUnit.NANOSECONDS);
     }
 
-    /** Runs a task on a thread of its own. */
+    /** Runs a task on another thread, where it waits for no other task. */
     @Override
     public void execute(Runnable task) {
-        (timer == null ? LibraryThreads.WORKERS : timer).execute(task);
-    }
-
-    /** Like {@link #execute}, and much cheaper for many short tasks. A slow one can delay another by a millisecond. */
-    public void handOff(Runnable task) {
         (timer == null ? LibraryThreads.HAND_OFF : timer).execute(task);
     }
 

@@ -39,11 +39,11 @@ public final class CrashGuard {
     /** Fails the future with {@code error}, and then runs {@code cleanUp} on a new stack. */
     public static void failAndCleanUp(CancellableTaskFuture<?> future, Throwable error, Runnable cleanUp) {
         try {
-            future.completeHere(null, error, false);
+            future.completeFromTask(null, error, false);
         } finally {
             LibraryThreads.WORKERS.execute(() -> {
                 // Runs the dependents for which the first try had no stack.
-                future.completeHere(null, error, false);
+                future.completeFromTask(null, error, false);
                 cleanUp.run();
             });
         }

@@ -2,7 +2,7 @@ package dev.inflight.internal.concurrent;
 
 import java.util.concurrent.Executor;
 
-/** What a source or a sink may ask of its job's event loop. Only the job's owner calls a method that does not say otherwise. */
+/** What the parts of a job may ask of its event loop. Only the job's owner calls a method that does not say otherwise. */
 public interface JobControl {
     /** Returns whether attempts may still start. Any thread may call it. */
     boolean isRunning();
@@ -15,14 +15,22 @@ public interface JobControl {
 
     boolean hasPendingEvents();
 
-    /** Makes the owner, or else this thread, run the event loop again. Any thread may call it. */
-    void wake();
+    /** Makes the owner, or else this thread, run {@code event} and then start what it can. Any thread may call it. */
+    void post(Runnable event);
 
-    /** Like {@link #wake}, but a job without an owner continues in a task of {@code starter}. Any thread may call it. */
-    void wakeOn(Executor starter);
+    /** Like {@link #post}, after a change of state that the owner polls. */
+    default void wake() {
+        post(() -> {});
+    }
+
+    /** Like {@link #post}, but a job without an owner continues in a task of {@code starter}. */
+    void postOn(Executor starter, Runnable event);
 
     /** Ends the job with an error, and cancels what is in flight. Any thread may call it. */
     void fail(Throwable cause);
+
+    /** Like {@link #fail}, for the failure of an input that is one too many, if {@code requested}. */
+    void markFailing(Throwable cause, boolean requested);
 
     /** Runs user code after the event loop has ended: in a task of the job's executor if it has one, else here. */
     void runUserCode(Runnable task);

@@ -15,7 +15,8 @@ public final class LibraryThreads {
     /** Runs no user code. */
     static final ScheduledExecutorService TIMER = createTimer();
 
-    static final Executor HAND_OFF = new HandOffExecutor(WORKERS, TIMER);
+    /** {@link #WORKERS}, for many short tasks. */
+    static final Executor HAND_OFF = new ThreadReusingExecutor(WORKERS);
 
     private LibraryThreads() {}
 

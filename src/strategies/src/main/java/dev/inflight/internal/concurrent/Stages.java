@@ -56,6 +56,13 @@ public final class Stages {
         });
     }
 
+    /** Returns the error of a future that is complete, as a dependent would get it, or null. */
+    public static @Nullable Throwable getError(CompletableFuture<?> future) {
+        return future.isCompletedExceptionally()
+                ? future.handle((_, error) -> error).join()
+                : null;
+    }
+
     /** Returns the error itself, where a dependent stage has wrapped it. */
     public static Throwable unwrap(Throwable error) {
         Throwable cause = error.getCause();

@@ -8,24 +8,18 @@ import org.jspecify.annotations.Nullable;
 public final class TaskFutures {
     private TaskFutures() {}
 
-    /** Completes the future, on another thread if completions are nested too deeply. */
+    /** Completes the future unless it is abandoned; on another thread if completions are nested too deeply. */
     public static <V extends @Nullable Object> void complete(
             CancellableTaskFuture<V> future, @Nullable V value, @Nullable Throwable error, boolean terminated) {
-        if (future.getNumberOfDependents() == 0) {
-            future.completeHere(value, error, terminated);
+        if (future.getNumberOfDependents() == 0 && !future.isAbandoned()) {
+            future.completeFromTask(value, error, terminated);
         } else {
-            Trampoline.runNested(() -> future.completeHere(value, error, terminated));
+            Trampoline.runNested(() -> future.completeFromTask(value, error, terminated));
         }
     }
 
-    /** Completes the future of a task that has terminated, on a stack that is known to be shallow. */
-    public static <V extends @Nullable Object> void completeHere(
-            CancellableTaskFuture<V> future, @Nullable V value, @Nullable Throwable error) {
-        future.completeHere(value, error, true);
-    }
-
     public static void markTerminated(CancellableTaskFuture<?> future) {
-        future.markTerminated();
+        Trampoline.runNested(() -> future.termination.complete(true));
     }
 
     /** For a stage that is complete: returns one that completes when its task terminates, or null if none is known to run. */

@@ -1,13 +1,21 @@
 package dev.inflight.internal.job;
 
+import dev.inflight.RetryPolicy;
 import dev.inflight.internal.concurrent.CancellableTaskFuture;
-import dev.inflight.internal.concurrent.SerialEventQueue;
+import dev.inflight.internal.concurrent.OpenResult;
+import dev.inflight.internal.concurrent.Stages;
 import dev.inflight.internal.concurrent.TaskFutures;
+import dev.inflight.internal.limit.AttemptResult;
 import dev.inflight.internal.limit.InputHistory;
+import dev.inflight.internal.limit.LimitPermit;
 import dev.inflight.internal.limit.Limiter;
+import dev.inflight.internal.limit.ThrottleDecision;
 import dev.inflight.internal.operation.AttemptClass;
+import dev.inflight.internal.operation.AttemptScope;
 import dev.inflight.spi.AttemptReport;
 import java.util.Comparator;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.BiConsumer;
@@ -18,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * One invocation of the operation, from its selection until its work has terminated, and its stage's callback. The job's
  * owner calls it, except for {@link #recordCompletion} and what follows it until the event queue publishes the attempt.
  */
-final class Attempt extends SerialEventQueue.Event implements BiConsumer<@Nullable Object, @Nullable Throwable> {
+final class Attempt implements BiConsumer<@Nullable Object, @Nullable Throwable> {
     /** Hears, on any thread, that the stage has completed or that the work that outlived it has terminated. */
     interface Listener {
         void onCompleted(Attempt attempt, @Nullable Object value, @Nullable Throwable error);
@@ -38,51 +46,58 @@ final class Attempt extends SerialEventQueue.Event implements BiConsumer<@Nullab
         ENDED
     }
 
-    static final Comparator<Attempt> INPUT_ORDER = (first, second) -> Long.compare(first.index, second.index);
+    /** The permits of its key and of its job, and the scope that collects the report to their limiters. */
+    record Permits(
+            @Nullable LimitPermit keyPermit,
+            @Nullable LimitPermit jobPermit,
+            @Nullable AttemptScope scope) {}
 
+    static final Comparator<Attempt> INPUT_ORDER = (first, second) -> Long.compare(first.index, second.index);
+    private static final Permits NO_PERMITS = new Permits(null, null, null);
+
+    final InputHistory history;
+    final @Nullable KeyPartition partition;
     private final Listener listener;
-    private final int trackerIndex;
-    private final InputHistory history;
-    private final @Nullable KeyPartition partition;
     private long index;
     private @Nullable Object input;
-    private State state;
-    private long weight;
-
+    private State state = State.UNSTARTED;
+    private long weight = AttemptReport.UNKNOWN;
+    private int trackerIndex;
+    private Permits permits = NO_PERMITS;
     /** The other attempt at its input, while both may win. */
     private @Nullable Attempt hedgeSibling;
-    /** Null unless it has started in a job that has an {@link AttemptDispatcher}. */
-    private @Nullable AttemptPermits permits;
 
+    private DeadlineQueue.@Nullable Task lastDeadline;
     private @Nullable CompletionStage<?> stage;
+    private @Nullable CompletableFuture<?> relay;
+    /** Set before the owner cancels the stage, whose own result then does not count. */
+    private volatile @Nullable Throwable cancelCause;
     // Null until the stage has completed.
     private @Nullable AttemptClass attemptClass;
     private @Nullable Object value;
     private @Nullable Throwable error;
     private @Nullable CompletableFuture<?> pendingTermination;
+    private @Nullable ThrottleDecision throttleDecision;
 
-    /** Creates the first attempt at an input. */
-    Attempt(Listener listener, int trackerIndex, long index, @Nullable Object input, @Nullable KeyPartition partition) {
+    Attempt(
+            Listener listener,
+            long index,
+            @Nullable Object input,
+            @Nullable KeyPartition partition,
+            InputHistory history) {
         this.listener = listener;
-        this.trackerIndex = trackerIndex;
         this.index = index;
         this.input = input;
         this.partition = partition;
-        history = InputHistory.EMPTY;
-        state = State.UNSTARTED;
-        weight = AttemptReport.UNKNOWN;
+        this.history = history;
     }
 
-    /** Creates another attempt at the input of {@code earlier}. */
-    Attempt(Attempt earlier, int trackerIndex, InputHistory history) {
-        listener = earlier.listener;
-        this.trackerIndex = trackerIndex;
-        index = earlier.index;
-        input = earlier.input;
-        partition = earlier.partition;
-        this.history = history;
-        state = State.QUEUED;
-        weight = earlier.weight;
+    /** Returns another attempt at its input. */
+    Attempt repeat(InputHistory laterHistory) {
+        Attempt next = new Attempt(listener, index, input, partition, laterHistory);
+        next.state = State.QUEUED;
+        next.weight = weight;
+        return next;
     }
 
     /** Makes an attempt that has succeeded in a job without a dispatcher the first attempt at another input. */
@@ -99,6 +114,10 @@ final class Attempt extends SerialEventQueue.Event implements BiConsumer<@Nullab
         return trackerIndex;
     }
 
+    void setTrackerIndex(int newIndex) {
+        trackerIndex = newIndex;
+    }
+
     long getIndex() {
         return index;
     }
@@ -106,15 +125,6 @@ final class Attempt extends SerialEventQueue.Event implements BiConsumer<@Nullab
     @Nullable
     Object getInput() {
         return input;
-    }
-
-    InputHistory getHistory() {
-        return history;
-    }
-
-    @Nullable
-    KeyPartition getPartition() {
-        return partition;
     }
 
     @Nullable
@@ -140,12 +150,11 @@ final class Attempt extends SerialEventQueue.Event implements BiConsumer<@Nullab
         return weight;
     }
 
-    @Nullable
-    AttemptPermits getPermits() {
+    Permits getPermits() {
         return permits;
     }
 
-    void setPermits(AttemptPermits held) {
+    void setPermits(Permits held) {
         permits = held;
     }
 
@@ -178,6 +187,33 @@ final class Attempt extends SerialEventQueue.Event implements BiConsumer<@Nullab
         return pendingTermination;
     }
 
+    @Nullable
+    Throwable getCancelCause() {
+        return cancelCause;
+    }
+
+    /** Returns what becomes of the input, if the attempt was throttled. */
+    @Nullable
+    ThrottleDecision getThrottleDecision() {
+        return throttleDecision;
+    }
+
+    boolean isThrottled() {
+        return attemptClass != null && attemptClass.isThrottled();
+    }
+
+    boolean hasOpenResult() {
+        return pendingTermination instanceof OpenResult;
+    }
+
+    DeadlineQueue.@Nullable Task getLastDeadline() {
+        return lastDeadline;
+    }
+
+    void setLastDeadline(DeadlineQueue.Task deadline) {
+        lastDeadline = deadline;
+    }
+
     boolean isHedged() {
         return hedgeSibling != null;
     }
@@ -203,12 +239,80 @@ final class Attempt extends SerialEventQueue.Event implements BiConsumer<@Nullab
         state = State.IN_FLIGHT;
     }
 
+    /** Tells its limiters that the operation has been called. */
+    void markStarted() {
+        if (permits.keyPermit() != null) {
+            permits.keyPermit().markStarted(history);
+        }
+        if (permits.jobPermit() != null) {
+            permits.jobPermit().markStarted(history);
+        }
+    }
+
+    /** Waits for its stage. One that cannot be cancelled is relayed, or its timeout could never free its permit. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    void awaitStage(CompletionStage<?> started, boolean mayExpire) {
+        if (mayExpire && !Stages.isCancellable(started)) {
+            CompletableFuture<@Nullable Object> future = new CompletableFuture<>();
+            started.whenComplete((result, failure) -> {
+                boolean _ = failure == null ? future.complete(result) : future.completeExceptionally(failure);
+            });
+            relay = future;
+        }
+        (relay == null ? started : relay).whenComplete(this);
+    }
+
+    /** Stops waiting for a stage that cannot be cancelled. */
+    void detach() {
+        if (relay != null) {
+            relay.cancel(true);
+        }
+    }
+
     void markClosed() {
         state = stage == null ? State.ENDED : State.SUPERSEDED;
     }
 
     void markTerminating() {
         state = State.TERMINATING;
+    }
+
+    void cancel(Throwable cause) {
+        cancelCause = cause;
+        Stages.cancel(Objects.requireNonNull(stage));
+    }
+
+    /** Returns what its limiters are told, once its work has terminated. */
+    AttemptResult createResult(RetryPolicy policy, long recoveryCount) {
+        Throwable cause = cancelCause == null ? error : cancelCause;
+        return new AttemptResult(
+                cancelCause == null ? Objects.requireNonNull(attemptClass) : AttemptClass.classify(cancelCause),
+                cause == null ? null : Stages.unwrap(cause),
+                permits.scope(),
+                policy,
+                history,
+                partition == null ? null : Optional.ofNullable(partition.getKey()),
+                recoveryCount);
+    }
+
+    void releaseKeyPermit(AttemptResult result, boolean primary) {
+        Limiter keyLimiter = getKeyLimiter();
+        if (keyLimiter != null) {
+            release(keyLimiter, permits.keyPermit(), result, primary);
+        }
+    }
+
+    /** A failure that the outage of its key explains is no evidence about the other keys. */
+    void releaseJobPermit(Limiter limiter, AttemptResult result, boolean primary) {
+        Limiter keyLimiter = result.attemptClass().kind() == AttemptClass.Kind.RETRYABLE ? getKeyLimiter() : null;
+        boolean ignored = keyLimiter != null && keyLimiter.isInOutage();
+        release(limiter, permits.jobPermit(), ignored ? result.withClass(AttemptClass.ABANDONED) : result, primary);
+    }
+
+    /** The permit is null if the limiter was created after the attempt had started. */
+    private void release(Limiter limiter, @Nullable LimitPermit permit, AttemptResult result, boolean primary) {
+        ThrottleDecision decision = (permit == null ? limiter.createInitialPermit() : permit).release(result, primary);
+        throttleDecision = decision == null ? throttleDecision : decision;
     }
 
     /** Classifies the stage's result. A second call notes that the work has terminated. */
@@ -223,13 +327,6 @@ final class Attempt extends SerialEventQueue.Event implements BiConsumer<@Nullab
         if (stage instanceof CancellableTaskFuture<?> && !attemptClass.isThrottled()) {
             pendingTermination = TaskFutures.getPendingTermination(stage);
         }
-    }
-
-    /** Far cheaper than the first identity hash of an object. */
-    @Override
-    @SuppressWarnings("EqualsHashCode") // Equality is identity.
-    public int hashCode() {
-        return trackerIndex;
     }
 
     @Override

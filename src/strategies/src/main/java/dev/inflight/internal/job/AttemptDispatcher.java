@@ -1,8 +1,6 @@
 package dev.inflight.internal.job;
 
 import dev.inflight.ThrottledException;
-import dev.inflight.internal.concurrent.CallerContext;
-import dev.inflight.internal.concurrent.JobControl;
 import dev.inflight.internal.concurrent.OpenResult;
 import dev.inflight.internal.concurrent.Stages;
 import dev.inflight.internal.limit.Hold;
@@ -10,17 +8,14 @@ import dev.inflight.internal.limit.LimitPermit;
 import dev.inflight.internal.limit.Limiter;
 import dev.inflight.internal.limit.ThrottleDecision;
 import dev.inflight.internal.operation.AttemptScope;
-import dev.inflight.internal.schedule.Schedule;
-import dev.inflight.internal.sink.ResultSink;
+import dev.inflight.internal.source.IndexedInput;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
@@ -31,19 +26,7 @@ import org.jspecify.annotations.Nullable;
  * and retries. A throttled input goes first, then a retry, then a hedge, then a fresh input. Only the job's owner calls
  * it, unless a method says otherwise.
  */
-final class AttemptDispatcher implements PermitQueue.Host {
-    /** What the dispatcher needs of its job beyond {@link JobControl}. */
-    interface Host extends JobControl {
-        CompletionStage<?> callOperation(@Nullable Object input, AttemptScope scope);
-
-        void awaitStage(Attempt attempt, CompletionStage<?> stage);
-
-        /** Ends the job with an error once what is in flight has finished. */
-        void drain(Throwable cause);
-
-        boolean isAwaited();
-    }
-
+final class AttemptDispatcher {
     /** After so many starts on the thread that completed a stage, other users of the shared limit may need that thread. */
     private static final int MAX_STARTS_ON_COMPLETING_THREAD = 64;
     /** Bounds the memory of an outage. Beyond it, fresh inputs no longer probe. */
@@ -51,16 +34,10 @@ final class AttemptDispatcher implements PermitQueue.Host {
     /** How long unread results must have kept a job from starting anything before it fails. */
     private static final long UNREAD_GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
+    private final JobExecution<?, ?> job;
     private final JobOptions options;
-    private final Host host;
     private final AttemptTracker<?> attempts;
-    private final Schedule schedule;
-    private final ResultSink<?, ?> sink;
-    private final @Nullable AttemptScope parentScope;
-    private final CallerContext context;
-
-    private final JobLimiters limiters;
-    private final PermitQueue permits;
+    private final JobPermits permits;
     private final @Nullable KeyedInputQueue keys;
     private final DeadlineQueue deadlines;
     private final RetryQueue retries;
@@ -72,57 +49,34 @@ final class AttemptDispatcher implements PermitQueue.Host {
     private boolean watchesUnreadResults;
 
     @SuppressWarnings("NullAway") // The callbacks are not called during construction.
-    AttemptDispatcher(
-            JobOptions options,
-            Host host,
-            AttemptTracker<?> attempts,
-            Schedule schedule,
-            ResultSink<?, ?> sink,
-            @Nullable AttemptScope parentScope,
-            CallerContext context) {
-        this.options = options;
-        this.host = host;
-        this.attempts = attempts;
-        this.schedule = schedule;
-        this.sink = sink;
-        this.parentScope = parentScope;
-        this.context = context;
-        limiters = new JobLimiters(options, attempts);
-        boolean mayBlock = options.executor != null
-                || sink.hasListener()
-                || schedule.getSource().mayBlock();
-        permits = new PermitQueue(options, this, attempts, limiters, parentScope, mayBlock);
-        keys = options.keying == null ? null : new KeyedInputQueue(host, attempts, schedule, options.keying, limiters);
-        deadlines = new DeadlineQueue(options, host, this::cancelExpired);
-        retries = new RetryQueue(options, host, attempts, deadlines);
-        // Attempts that started before the job needed a dispatcher.
-        attempts.getLiveAttempts().forEach(attempt -> attempt.setPermits(new AttemptPermits(null, null, null)));
+    AttemptDispatcher(JobExecution<?, ?> job) {
+        this.job = job;
+        options = job.options;
+        attempts = job.attempts;
+        permits = new JobPermits(job, this);
+        keys = options.keying == null ? null : new KeyedInputQueue(job, options.keying, permits);
+        deadlines = new DeadlineQueue(options, job, this::cancelExpired);
+        retries = new RetryQueue(options, job, attempts, deadlines);
     }
 
     /** Returns why starts are held, or null. Any thread may ask. */
     @Nullable
     Hold findHold() {
-        Hold hold = findLimiterHold();
+        Hold hold = permits.findHold();
         return hold == null && attempts.getAwaitedCount() == 0 ? retries.findHold() : hold;
     }
 
-    private @Nullable Hold findLimiterHold() {
-        Limiter limiter = limiters.getLimiter();
-        Hold hold = limiter == null ? null : limiter.findHold();
-        return hold == null && attempts.getAwaitedCount() == 0 ? permits.findKeyHold() : hold;
-    }
-
-    boolean hasQueuedInputs() {
-        return keys != null && !keys.isEmpty();
+    /** Returns the inputs that wait for their key and have no attempt yet. */
+    Stream<IndexedInput> streamQueuedInputs() {
+        return keys == null ? Stream.empty() : keys.streamQueuedInputs();
     }
 
     // Starting.
 
     /** Starts what may start. Returns true if it has stopped early, because the job must leave this thread to others. */
     boolean dispatch(boolean onDedicatedThread) {
-        deadlines.processExpired();
         long lastCheckedCount = startCount;
-        while (host.isRunning() && !host.hasPendingEvents()) {
+        while (job.isRunning() && !job.hasPendingEvents()) {
             if (!onDedicatedThread && startCount - lastCheckedCount >= MAX_STARTS_ON_COMPLETING_THREAD) {
                 lastCheckedCount = startCount;
                 if (permits.hasOtherUsers()) {
@@ -133,15 +87,13 @@ final class AttemptDispatcher implements PermitQueue.Host {
                 break;
             }
         }
-        if (!host.isRunning()) {
+        if (!job.isRunning()) {
             permits.cancelAll();
         } else if (keys != null) {
             keys.readAhead();
         }
-        retries.logIdleWait(attempts.getAwaitedCount() == 0
-                && permits.isEmpty()
-                && !host.hasPendingEvents()
-                && findLimiterHold() == null);
+        boolean idle = attempts.getAwaitedCount() == 0 && !permits.isWaiting() && !job.hasPendingEvents();
+        retries.logIdleWait(idle && permits.findHold() == null);
         return false;
     }
 
@@ -156,11 +108,11 @@ final class AttemptDispatcher implements PermitQueue.Host {
         if (error != null) {
             releaseKeySlot(attempt);
             failWaiting(attempt, error);
-        } else if (!attempt.isOpen() || !host.isRunning() || retries.tryHold(attempt, limiters.getLimiter())) {
+        } else if (!attempt.isOpen() || !job.isRunning() || retries.tryHold(attempt, permits.getJobLimiter())) {
             // An attempt that is not open is a hedge whose input has its outcome by now.
             releaseKeySlot(attempt);
         } else {
-            permits.acquire(attempt, null, wasRequeued);
+            permits.acquire(attempt, wasRequeued);
         }
         return true;
     }
@@ -169,7 +121,7 @@ final class AttemptDispatcher implements PermitQueue.Host {
     private @Nullable Attempt selectNext() {
         // A throttled input queues beside the job's other waiter, so that it can be first after a pause.
         for (Attempt throttled = retries.pollThrottled(); throttled != null; throttled = retries.pollThrottled()) {
-            if (keys == null || Objects.requireNonNull(throttled.getPartition()).tryTakeSlot()) {
+            if (keys == null || Objects.requireNonNull(throttled.partition).tryTakeSlot()) {
                 return throttled;
             }
             keys.requeue(throttled);
@@ -204,15 +156,15 @@ final class AttemptDispatcher implements PermitQueue.Host {
                 || hedgeCount + 1 > Math.max(1, hedging.extraCalls() * attempts.getStartedCount())) {
             return null;
         }
-        Attempt first = deadlines.pollOverdue(overdue -> {
-            KeyPartition partition = overdue.getPartition();
-            return partition == null || (partition.hasFreeSlot() && partition.tryTakeSlot());
-        });
+        Attempt first = deadlines
+                .pollOverdue(overdue -> overdue.partition == null
+                        || (overdue.partition.hasFreeSlot() && overdue.partition.tryTakeSlot()))
+                .orElse(null);
         if (first == null) {
             return null;
         }
         hedgeCount++;
-        Attempt hedge = attempts.openFurtherAttempt(first, first.getHistory());
+        Attempt hedge = attempts.openFurtherAttempt(first, first.history);
         first.linkHedge(hedge);
         return hedge;
     }
@@ -221,11 +173,11 @@ final class AttemptDispatcher implements PermitQueue.Host {
         if (keys != null) {
             return keys.poll();
         }
-        if (!schedule.hasNext()) {
+        if (!job.schedule.hasNext()) {
             return null;
         }
-        Object input = schedule.next();
-        return attempts.openFirstAttempt(schedule.getLastIndex(), input, null);
+        Object input = job.schedule.next();
+        return attempts.openFirstAttempt(job.schedule.getLastIndex(), input, null);
     }
 
     /** Returns why the input fails without a call: its key has been given up on, or its weight is invalid. */
@@ -244,35 +196,32 @@ final class AttemptDispatcher implements PermitQueue.Host {
         }
     }
 
-    @Override
-    public void start(Attempt attempt, @Nullable LimitPermit keyPermit, @Nullable LimitPermit permit) {
+    /** Starts an attempt that has all its permits. */
+    void start(Attempt attempt, @Nullable LimitPermit keyPermit, @Nullable LimitPermit permit) {
         // The job may have ended while it got the permit, which may be that of the call that failed it.
-        if (!host.isRunning()) {
+        if (!job.isRunning()) {
             Stream.of(permit, keyPermit).filter(Objects::nonNull).forEach(LimitPermit::releaseUnused);
             return;
         }
-        KeyPartition partition = attempt.getPartition();
-        Limiter sharedKeyLimiter = options.hasSharedKeys() ? attempt.getKeyLimiter() : null;
-        AttemptScope scope =
-                new AttemptScope(parentScope, options.limiter, sharedKeyLimiter, context, options.getClock());
-        AttemptPermits held = new AttemptPermits(keyPermit, permit, scope);
-        attempt.setPermits(held);
+        Limiter sharedKeyLimiter = options.getSharedKeys() == null ? null : attempt.getKeyLimiter();
+        var scope =
+                new AttemptScope(job.parentScope, options.limiter, sharedKeyLimiter, job.context, options.getClock());
+        attempt.setPermits(new Attempt.Permits(keyPermit, permit, scope));
         startCount++;
         if (attempt.getState() == Attempt.State.UNSTARTED) {
             attempts.countStart();
         }
-        if (partition != null) {
-            partition.onStart();
+        if (attempt.partition != null) {
+            attempt.partition.onStart();
         }
         deadlines.onStart(attempt);
-        CompletionStage<?> stage = host.callOperation(attempt.getInput(), scope);
-        held.markStarted(attempt.getHistory());
-        boolean needsWrapper = deadlines.watchesAttempts() && !Stages.isCancellable(stage);
-        host.awaitStage(attempt, needsWrapper ? DetachableStage.wrap(stage) : stage);
+        CompletionStage<?> stage = job.callOperation(attempt.getInput(), scope);
+        attempt.markStarted();
+        job.awaitStage(attempt, stage);
     }
 
-    @Override
-    public void requeue(Attempt attempt) {
+    /** Takes back an attempt that could not use its permit. */
+    void requeue(Attempt attempt) {
         if (keys == null) {
             requeued.add(attempt);
         } else {
@@ -281,8 +230,7 @@ final class AttemptDispatcher implements PermitQueue.Host {
         }
     }
 
-    @Override
-    public void onRejected(Attempt attempt, Throwable cause, boolean forKey) {
+    void onRejected(Attempt attempt, Throwable cause, boolean forKey) {
         releaseKeySlot(attempt);
         if (cause instanceof IllegalArgumentException || (forKey && cause instanceof ThrottledException)) {
             failWaiting(attempt, cause);
@@ -291,29 +239,19 @@ final class AttemptDispatcher implements PermitQueue.Host {
         }
     }
 
-    @Override
-    public void wakeOn(Executor starter) {
-        host.wakeOn(starter);
-    }
-
-    @Override
-    public boolean isAwaited() {
-        return host.isAwaited();
-    }
-
     // Completion.
 
     /** Any thread may call it, once the attempt's work has terminated. */
     void releaseSharedPermits(Attempt attempt) {
-        limiters.releaseSharedPermits(attempt);
+        permits.releaseShared(attempt);
     }
 
     /** The attempt's stage has completed, or its work has terminated, whether or not its outcome still counts. */
     void onCompleted(Attempt attempt) {
         deadlines.onCompleted(attempt);
         if (attempt.getPendingTermination() == null) {
-            limiters.releaseOwnPermits(attempt);
-        } else if (attempt.getPendingTermination() instanceof OpenResult) {
+            permits.releaseOwn(attempt);
+        } else if (attempt.hasOpenResult()) {
             watchUnreadResults();
         }
     }
@@ -327,24 +265,22 @@ final class AttemptDispatcher implements PermitQueue.Host {
             attempts.closeAttempt(loser);
             deadlines.onHedgeLost(loser);
             if (options.cancelsLosers) {
-                cancel(loser, new CancellationException());
+                loser.cancel(new CancellationException());
             }
         }
-        notifyKey(attempt);
-        attempts.recordSuccess(attempt.getIndex(), attempt.getInput(), attempt.getValue());
+        attempts.recordOutcome(attempt, null);
     }
 
     /** Gives an open attempt's input its failure, unless it has or gets another attempt. */
     void recordFailure(Attempt attempt, Throwable error) {
-        ThrottleDecision throttle = Objects.requireNonNull(attempt.getPermits()).getThrottleDecision();
+        ThrottleDecision throttle = attempt.getThrottleDecision();
         Throwable failure = throttle == null ? Stages.unwrap(error) : throttle.inputFailure();
         attempts.closeAttempt(attempt);
         if (unlinkHedge(attempt) == null) {
             if (failure == null) {
                 retries.repeatThrottled(attempt, Objects.requireNonNull(throttle), Stages.unwrap(error));
             } else if (throttle != null || !retries.tryRetry(attempt, error)) {
-                notifyKey(attempt);
-                attempts.recordFailure(attempt.getIndex(), attempt.getInput(), failure);
+                attempts.recordOutcome(attempt, failure);
             }
         }
         if (throttle != null && throttle.limitFailure() != null) {
@@ -353,33 +289,25 @@ final class AttemptDispatcher implements PermitQueue.Host {
     }
 
     void releaseKeySlot(Attempt attempt) {
-        KeyPartition partition = attempt.getPartition();
-        if (partition != null) {
-            partition.releaseSlot(attempt.getStage() != null);
+        if (attempt.partition != null) {
+            attempt.partition.releaseSlot(attempt.getStage() != null);
         }
     }
 
     private void cancelExpired(Attempt attempt) {
         // Reading the queue makes a completion that is still in it visible. The timeout then does not apply.
-        boolean _ = host.hasPendingEvents();
-        if (attempt.getAttemptClass() != null && !(attempt.getPendingTermination() instanceof OpenResult)) {
+        boolean _ = job.hasPendingEvents();
+        if (attempt.getAttemptClass() != null && !attempt.hasOpenResult()) {
             return;
         }
         Throwable cause = options.timeoutNanos == 0
                 ? new CancellationException()
                 : new TimeoutException("the call did not finish within " + Duration.ofNanos(options.timeoutNanos));
-        cancel(attempt, cause);
-        if (attempt.getStage() instanceof DetachableStage detachable) {
-            detachable.detach();
-        }
+        attempt.cancel(cause);
+        attempt.detach();
         if (attempt.isOpen()) {
             recordFailure(attempt, cause);
         }
-    }
-
-    private static void cancel(Attempt attempt, Throwable cause) {
-        Objects.requireNonNull(attempt.getPermits()).markCancelled(cause);
-        Stages.cancel(Objects.requireNonNull(attempt.getStage()));
     }
 
     /** Returns the other attempt at the input if it is in flight. One that has not started is dropped. */
@@ -395,11 +323,11 @@ final class AttemptDispatcher implements PermitQueue.Host {
 
     /** The job's limit can grant nothing more. Inputs that wait after throttling fail with its error, and the job ends. */
     private void failJobLimit(Throwable cause) {
-        host.drain(cause);
+        job.drain(cause);
         for (Attempt attempt : attempts.getLiveAttempts()) {
             if (cause instanceof ThrottledException
                     && attempt.getStage() == null
-                    && attempt.getHistory().throttles() != null) {
+                    && attempt.history.throttles() != null) {
                 failWaiting(attempt, cause);
             }
         }
@@ -410,16 +338,8 @@ final class AttemptDispatcher implements PermitQueue.Host {
         if (attempt.isOpen()) {
             attempts.closeAttempt(attempt);
             if (unlinkHedge(attempt) == null) {
-                notifyKey(attempt);
-                attempts.recordFailure(attempt.getIndex(), attempt.getInput(), cause);
+                attempts.recordOutcome(attempt, cause);
             }
-        }
-    }
-
-    private static void notifyKey(Attempt attempt) {
-        KeyPartition partition = attempt.getPartition();
-        if (partition != null) {
-            partition.onOutcome();
         }
     }
 
@@ -435,13 +355,13 @@ final class AttemptDispatcher implements PermitQueue.Host {
             List<Attempt> started = attempts.getLiveAttempts().stream()
                     .filter(attempt -> attempt.getStage() != null)
                     .toList();
-            if (started.isEmpty() || !host.isRunning()) {
+            if (started.isEmpty() || !job.isRunning()) {
                 return;
             }
             if (startCount == countBefore
                     && findHold() == null
                     && started.stream().allMatch(this::holdsUnreadResult)) {
-                host.fail(new IllegalStateException(
+                job.fail(new IllegalStateException(
                         "the job can start nothing more: the unread response bodies of its " + started.size()
                                 + " undelivered results hold their slots. Read the body inside the operation"));
             } else {
@@ -453,24 +373,21 @@ final class AttemptDispatcher implements PermitQueue.Host {
     private boolean holdsUnreadResult(Attempt attempt) {
         return attempt.getPendingTermination() instanceof OpenResult result
                 && result.isAwaitingReader()
-                && sink.holdsResult(attempt.getIndex());
+                && job.sink.holdsResult(attempt.getIndex());
     }
 
     // The end.
 
-    void close(Map<Long, @Nullable Object> unstarted) {
+    /** Gives up the waits for permits, and the keys. */
+    void close() {
         permits.cancelAll();
         if (keys != null) {
-            keys.drainPendingInputsTo(unstarted);
+            keys.close();
         }
     }
 
-    /** After the job's end, only the deadlines of work that goes on are left. */
-    void processDeadlinesAfterClose() {
-        if (attempts.getInFlightCount() == 0) {
-            deadlines.cancel();
-        } else {
-            deadlines.processExpired();
-        }
+    /** Comes when the job has ended and none of its work goes on. */
+    void cancelDeadlines() {
+        deadlines.cancel();
     }
 }

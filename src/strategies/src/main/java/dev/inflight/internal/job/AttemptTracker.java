@@ -1,13 +1,14 @@
 package dev.inflight.internal.job;
 
+import dev.inflight.internal.concurrent.JobControl;
 import dev.inflight.internal.limit.InputHistory;
 import dev.inflight.internal.schedule.Schedule;
 import dev.inflight.internal.sink.ResultSink;
-import dev.inflight.internal.source.IncompleteInputs;
+import dev.inflight.internal.source.IndexedInput;
+import dev.inflight.internal.source.InputSource;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.NavigableMap;
+import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
@@ -21,25 +22,13 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("ReferenceEquality") // Errors have identity.
 final class AttemptTracker<R extends @Nullable Object> {
-    /** Ends the job without waking it. */
-    interface FailureHandler {
-        boolean markFailing(Throwable cause, boolean requested);
-    }
-
-    private static final int INITIAL_CAPACITY = 4;
-
     private final Attempt.Listener listener;
-    private final FailureHandler failureHandler;
+    private final JobControl job;
     private final Schedule schedule;
-    private final ResultSink<R, ?> sink;
-
+    private final ResultSink<R> sink;
     /** The attempts that have not ended, each at its tracker index. */
-    private @Nullable Attempt[] live = {};
-    /** From offset {@code liveCount} on, the indices of {@code live} that are free. */
-    private int[] freeIndices = {};
-
-    private int liveCount;
-    /** An attempt that has ended and keeps its tracker index. Reusing it makes a plain pool a quarter cheaper. */
+    private final List<Attempt> live = new ArrayList<>();
+    /** An attempt that has ended and is still in {@code live}. Reusing it makes a plain pool a quarter cheaper. */
     private @Nullable Attempt spare;
 
     private long startedCount;
@@ -54,12 +43,12 @@ final class AttemptTracker<R extends @Nullable Object> {
     /** Those of them that repeat a failed or throttled attempt. */
     private int retryingCount;
 
-    private final NavigableMap<Long, @Nullable Object> cutOffInputs = new TreeMap<>();
+    private final Map<Long, @Nullable Object> cutOffInputs = new TreeMap<>();
     private @Nullable Throwable readFailure;
 
-    AttemptTracker(Attempt.Listener listener, FailureHandler failureHandler, Schedule schedule, ResultSink<R, ?> sink) {
+    AttemptTracker(Attempt.Listener listener, JobControl job, Schedule schedule, ResultSink<R> sink) {
         this.listener = listener;
-        this.failureHandler = failureHandler;
+        this.job = job;
         this.schedule = schedule;
         this.sink = sink;
     }
@@ -94,13 +83,14 @@ final class AttemptTracker<R extends @Nullable Object> {
 
     /** Returns the attempts that have not ended. */
     List<Attempt> getLiveAttempts() {
-        List<Attempt> attempts = new ArrayList<>(liveCount);
-        for (Attempt attempt : live) {
-            if (attempt != null && attempt != spare) {
-                attempts.add(attempt);
-            }
-        }
+        List<Attempt> attempts = new ArrayList<>(live);
+        attempts.remove(spare);
         return attempts;
+    }
+
+    /** Returns the inputs that have started and get no outcome, by their index in the user's inputs. */
+    Map<Long, @Nullable Object> getCutOffInputs() {
+        return cutOffInputs;
     }
 
     Attempt openFirstAttempt(long index, @Nullable Object input, @Nullable KeyPartition partition) {
@@ -110,12 +100,12 @@ final class AttemptTracker<R extends @Nullable Object> {
             waitingCount++;
             return reused.reuse(index, input);
         }
-        return add(new Attempt(listener, takeFreeIndex(), index, input, partition));
+        return add(new Attempt(listener, index, input, partition, InputHistory.EMPTY));
     }
 
     Attempt openFurtherAttempt(Attempt earlier, InputHistory history) {
         retryingCount += history.callCount() > 0 ? 1 : 0;
-        return add(new Attempt(earlier, takeFreeIndex(), history));
+        return add(earlier.repeat(history));
     }
 
     /** Comes before the first call of the operation for an input. */
@@ -143,13 +133,13 @@ final class AttemptTracker<R extends @Nullable Object> {
 
     /** Closes an open attempt of a job that has ended. Its input has started, and gets no outcome. */
     void cutOff(Attempt attempt) {
-        cutOffInputs.put(attempt.getIndex(), attempt.getInput());
+        cutOffInputs.put(schedule.getSource().getOriginalIndex(attempt.getIndex()), attempt.getInput());
         closeAttempt(attempt);
     }
 
     /** Notes that a hedge has succeeded after the close had cut off the other attempt at its input. */
     void undoCutOff(Attempt attempt) {
-        cutOffInputs.remove(attempt.getIndex());
+        cutOffInputs.remove(schedule.getSource().getOriginalIndex(attempt.getIndex()));
     }
 
     void releaseSlot(Attempt attempt) {
@@ -177,9 +167,9 @@ final class AttemptTracker<R extends @Nullable Object> {
 
     void recordFailure(long index, @Nullable Object input, Throwable cause) {
         failedCount++;
-        if (sink.onFailure(index, input, cause) == ResultSink.FailureAction.STOP
-                && !schedule.deferFailure(index, cause)) {
-            failureHandler.markFailing(cause, true);
+        sink.onFailure(index, input, cause);
+        if (failedCount > sink.getMaxFailures() && !schedule.deferFailure(index, cause)) {
+            job.markFailing(cause, true);
         }
         notifySchedule(index);
     }
@@ -188,54 +178,60 @@ final class AttemptTracker<R extends @Nullable Object> {
     void recordReadFailure(Throwable cause) {
         readFailure = cause;
         if (!schedule.deferFailure(schedule.getSource().getReadCount(), cause)) {
-            failureHandler.markFailing(cause, false);
+            job.markFailing(cause, false);
         }
     }
 
-    /** Closes the open attempts, so that no later completion changes the ledger, and returns what has no outcome. */
-    IncompleteInputs collectIncompleteInputs(
-            NavigableMap<Long, @Nullable Object> unstarted, @Nullable Throwable sourceFailure) {
+    /** Closes the open attempts, so that no later completion changes the ledger. Returns the inputs that never started. */
+    Map<Long, @Nullable Object> closeOpenAttempts(List<IndexedInput> queuedInputs) {
+        Map<Long, @Nullable Object> unstarted = new TreeMap<>();
+        InputSource source = schedule.getSource();
+        queuedInputs.forEach(queued -> unstarted.put(source.getOriginalIndex(queued.index()), queued.input()));
         for (Attempt attempt : getLiveAttempts()) {
             if (attempt.getState() == Attempt.State.UNSTARTED) {
-                unstarted.put(attempt.getIndex(), attempt.getInput());
+                unstarted.put(source.getOriginalIndex(attempt.getIndex()), attempt.getInput());
                 closeAttempt(attempt);
             } else if (attempt.isOpen()) {
                 cutOff(attempt);
             }
         }
-        schedule.drainPendingInputsTo(unstarted);
-        return new IncompleteInputs(cutOffInputs, unstarted, schedule.getSource(), sourceFailure);
+        return unstarted;
     }
 
-    private int takeFreeIndex() {
-        if (liveCount == live.length) {
-            live = Arrays.copyOf(live, Math.max(INITIAL_CAPACITY, 2 * liveCount));
-            freeIndices = new int[live.length];
-            Arrays.setAll(freeIndices, index -> index);
+    /** Gives the input of a closed attempt its outcome: {@code failure}, or if that is null the attempt's value. */
+    void recordOutcome(Attempt attempt, @Nullable Throwable failure) {
+        if (attempt.partition != null) {
+            attempt.partition.onOutcome();
         }
-        return freeIndices[liveCount++];
+        if (failure == null) {
+            recordSuccess(attempt.getIndex(), attempt.getInput(), attempt.getValue());
+        } else {
+            recordFailure(attempt.getIndex(), attempt.getInput(), failure);
+        }
     }
 
     private Attempt add(Attempt attempt) {
-        live[attempt.getTrackerIndex()] = attempt;
+        attempt.setTrackerIndex(live.size());
+        live.add(attempt);
         waitingCount++;
         return attempt;
     }
 
     private void endWait(Attempt attempt) {
         waitingCount--;
-        retryingCount -= attempt.getHistory().callCount() > 0 ? 1 : 0;
+        retryingCount -= attempt.history.callCount() > 0 ? 1 : 0;
     }
 
     private void remove(Attempt attempt) {
-        live[attempt.getTrackerIndex()] = null;
-        freeIndices[--liveCount] = attempt.getTrackerIndex();
+        live.getLast().setTrackerIndex(attempt.getTrackerIndex());
+        live.set(attempt.getTrackerIndex(), live.getLast());
+        live.removeLast();
     }
 
     private void notifySchedule(long index) {
         Throwable deferred = schedule.onOutcome(index);
         if (deferred != null) {
-            failureHandler.markFailing(deferred, deferred != readFailure);
+            job.markFailing(deferred, deferred != readFailure);
         }
     }
 }

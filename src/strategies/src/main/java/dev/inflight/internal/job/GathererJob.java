@@ -1,11 +1,14 @@
 package dev.inflight.internal.job;
 
+import dev.inflight.internal.concurrent.CancellableTaskFuture;
+import dev.inflight.internal.concurrent.Stages;
 import dev.inflight.internal.concurrent.TaskFutures;
-import dev.inflight.internal.concurrent.WakeupSignal;
 import dev.inflight.internal.sink.InOrderSink;
-import dev.inflight.internal.source.GathererInputSource;
+import dev.inflight.internal.source.InputSource;
 import java.util.Optional;
 import java.util.Queue;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -18,53 +21,45 @@ import java.util.stream.Gatherer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One stream's job, and the state of its gatherer. The stream's thread queues elements for the job, and pushes the results
- * that the job's sink has queued in input order.
+ * One stream's job, its source, and the state of its gatherer. The stream's thread queues elements for the job, and pushes the
+ * results that the job's sink has queued in input order.
  *
  * <p>A gatherer is not notified if its upstream throws, and the job then runs what it has accepted. So the stream's thread
- * waits until the job has taken each element. Only while those waits are short does it queue more, since waking a thread for
- * each element would cost more than such calls do.
+ * waits until the job has taken each element, unless the job orders a buffer's elements by cost.
  */
-public final class GathererJob<R extends @Nullable Object> {
-    private static final int MAX_PREFETCH = 512;
-    private static final int PREFETCH_GROWTH_FACTOR = 8;
-    private static final long SHORT_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
-    /** Looking for results after each element of a fast upstream would contend with the job for their cache lines. */
-    private static final long POLL_INTERVAL_NANOS = TimeUnit.MICROSECONDS.toNanos(10);
+public final class GathererJob<R extends @Nullable Object> extends InputSource {
     /** Bounds the wait for cancelled calls, which may ignore their interrupt. */
     private static final long TERMINATION_TIMEOUT_MILLIS = 200;
 
     private final int bufferSize;
     private final boolean fillsBuffer;
-    private final WakeupSignal progress = new WakeupSignal(POLL_INTERVAL_NANOS);
+    private final Queue<Optional<Object>> elements = new ConcurrentLinkedQueue<>();
     private final Queue<Optional<R>> results = new ConcurrentLinkedQueue<>();
-    private final GathererInputSource source = new GathererInputSource(progress);
-    private final JobExecution<R, @Nullable Void> execution;
-    private final JobFuture future;
+    /** Wakes the stream's thread. A ForkJoinPool compensates for a worker that waits on this, but not on a semaphore. */
+    private final BlockingQueue<Boolean> progress = new ArrayBlockingQueue<>(1);
 
-    private int prefetch = 1;
-    private long acceptedCount;
-    private long pushedCount;
-    // The time of the last look at the job, and what it had taken by then.
-    private long lastPollNanos = System.nanoTime() - POLL_INTERVAL_NANOS;
-    private long knownTakenCount;
+    private final CancellableTaskFuture<@Nullable Void> future = new CancellableTaskFuture<>();
+    private final JobExecution<R, @Nullable Void> execution;
+    // Only the stream's thread writes these.
+    private int unpushedCount;
     private boolean closed;
+    private volatile boolean waiting;
+    private volatile boolean ended;
 
     @SuppressWarnings("FutureReturnValueIgnored")
     public GathererJob(JobOptions options, Function<?, ? extends CompletionStage<?>> operation, int bufferSize) {
         this.bufferSize = bufferSize;
-        fillsBuffer = options.sortsInputs;
+        fillsBuffer = options.startOrder == JobOptions.StartOrder.COST;
         InOrderSink<R> sink = new InOrderSink<R>(bufferSize, this::queueResult, Long.MAX_VALUE) {
             // The stream reads no result that it has pushed while its thread waits for the job.
             @Override
             public boolean holdsResult(long index) {
-                return progress.hasWaiter() || super.holdsResult(index);
+                return waiting || super.holdsResult(index);
             }
         };
-        execution = new JobExecution<R, @Nullable Void>(options, source, operation, sink);
-        future = new JobFuture(execution);
-        future.whenComplete((_, _) -> progress.signal());
-        execution.start(future);
+        execution = new JobExecution<R, @Nullable Void>(options, this, operation, sink);
+        future.whenComplete((_, _) -> progress.offer(true));
+        execution.start(future, _ -> null);
     }
 
     /** Returns whether it takes more elements. */
@@ -72,59 +67,67 @@ public final class GathererJob<R extends @Nullable Object> {
         if (closed) {
             return false;
         }
-        source.add(element);
-        acceptedCount++;
-        if ((!fillsBuffer || isBufferFull()) && source.clearAwaiting()) {
+        elements.add(Optional.ofNullable(element));
+        if (++unpushedCount == bufferSize || !fillsBuffer) {
             execution.wake();
         }
-        long nowNanos = System.nanoTime();
-        if (nowNanos - lastPollNanos < POLL_INTERVAL_NANOS && !isBufferFull() && !isPrefetchFull()) {
-            return true;
-        }
-        knownTakenCount = source.getTakenCount();
-        boolean awaitsJob = isPrefetchFull();
-        long minTakenCount = awaitsJob ? acceptedCount - prefetch / 2 : 0;
-        boolean continues = pushUntil(() -> !isBufferFull() && source.getTakenCount() >= minTakenCount, downstream);
-        lastPollNanos = System.nanoTime();
-        if (lastPollNanos - nowNanos > SHORT_WAIT_NANOS) {
-            prefetch = 1;
-        } else if (awaitsJob) {
-            prefetch = Math.min(PREFETCH_GROWTH_FACTOR * prefetch, MAX_PREFETCH);
-        }
-        return continues;
+        return pushUntil(() -> unpushedCount < bufferSize && (fillsBuffer || elements.isEmpty()), downstream);
     }
 
     public void finish(Gatherer.Downstream<? super R> downstream) {
-        if (closed) {
-            return;
-        }
-        if (downstream.isRejecting()) {
+        if (!closed && downstream.isRejecting()) {
             cancelJob();
-        } else {
-            source.markEnded();
+        } else if (!closed) {
+            ended = true;
             execution.wake();
             pushUntil(() -> false, downstream);
         }
     }
 
+    @Override
+    protected boolean isInputAvailable() {
+        return !elements.isEmpty();
+    }
+
+    @Override
+    protected @Nullable Object takeInput() {
+        Object element = elements.remove().orElse(null);
+        progress.offer(true);
+        return element;
+    }
+
+    @Override
+    protected boolean hasEnded() {
+        return ended && elements.isEmpty();
+    }
+
     /** Pushes results until the condition holds and returns true, or until the job or the downstream ends. */
+    @SuppressWarnings("NullAway") // An empty result stands for a null R.
     private boolean pushUntil(BooleanSupplier condition, Gatherer.Downstream<? super R> downstream) {
         try {
             while (!Thread.interrupted()) {
                 // Read first: a job that is done has queued all its results.
                 boolean done = future.isDone();
-                if (!pushResults(downstream)) {
-                    cancelJob();
-                    return false;
+                for (; !results.isEmpty(); unpushedCount--) {
+                    if (!downstream.push(results.remove().orElse(null))) {
+                        cancelJob();
+                        return false;
+                    }
                 }
                 if (done) {
-                    rethrowFailure();
-                    return false;
+                    return switch (Stages.getError(future)) {
+                        case null -> false;
+                        case RuntimeException e -> throw e;
+                        case Error e -> throw e;
+                        case Throwable e -> throw new CompletionException(e);
+                    };
                 }
                 if (condition.getAsBoolean()) {
                     return true;
                 }
-                progress.awaitCondition(() -> !results.isEmpty() || future.isDone() || condition.getAsBoolean());
+                waiting = true;
+                progress.take();
+                waiting = false;
             }
             throw new InterruptedException();
         } catch (InterruptedException e) {
@@ -137,29 +140,9 @@ public final class GathererJob<R extends @Nullable Object> {
         }
     }
 
-    @SuppressWarnings("NullAway") // An empty result stands for a null R.
-    private boolean pushResults(Gatherer.Downstream<? super R> downstream) {
-        while (!results.isEmpty()) {
-            pushedCount++;
-            if (!downstream.push(results.remove().orElse(null))) {
-                return false;
-            }
-        }
-        return true;
-    }
-
-    private void rethrowFailure() {
-        switch (future.handle((_, error) -> error).join()) {
-            case null -> {}
-            case RuntimeException e -> throw e;
-            case Error e -> throw e;
-            case Throwable e -> throw new CompletionException(e);
-        }
-    }
-
     private void cancelJob() {
         closed = true;
-        future.cancel(true);
+        execution.fail(new CancellationException());
         CompletableFuture<?> termination = TaskFutures.getPendingTermination(future);
         if (termination != null) {
             termination
@@ -171,14 +154,6 @@ public final class GathererJob<R extends @Nullable Object> {
 
     private void queueResult(R result) {
         results.add(Optional.ofNullable(result));
-        progress.signal();
-    }
-
-    private boolean isPrefetchFull() {
-        return !fillsBuffer && acceptedCount - knownTakenCount >= prefetch;
-    }
-
-    private boolean isBufferFull() {
-        return acceptedCount - pushedCount >= bufferSize;
+        progress.offer(true);
     }
 }

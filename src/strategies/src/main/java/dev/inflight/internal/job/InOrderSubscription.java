@@ -1,5 +1,6 @@
 package dev.inflight.internal.job;
 
+import dev.inflight.internal.concurrent.CancellableTaskFuture;
 import dev.inflight.internal.sink.InOrderSink;
 import dev.inflight.internal.source.InputSource;
 import java.util.Objects;
@@ -29,10 +30,10 @@ public final class InOrderSubscription<R> implements Flow.Subscription {
 
     @SuppressWarnings("FutureReturnValueIgnored")
     public void start() {
-        JobFuture future = new JobFuture(execution);
+        var future = new CancellableTaskFuture<@Nullable Void>();
         future.whenComplete((_, error) -> signalEnd(error));
         Objects.requireNonNull(subscriber).onSubscribe(this);
-        execution.start(future);
+        execution.start(future, _ -> null);
     }
 
     @Override

@@ -1,35 +1,36 @@
 package dev.inflight.internal.job;
 
 import dev.inflight.Job;
-import dev.inflight.internal.checkpoint.CheckpointInputSource;
 import dev.inflight.internal.concurrent.CallerContext;
 import dev.inflight.internal.concurrent.CancellableTaskFuture;
 import dev.inflight.internal.concurrent.CrashGuard;
-import dev.inflight.internal.concurrent.OpenResult;
+import dev.inflight.internal.concurrent.JobControl;
 import dev.inflight.internal.concurrent.SerialEventQueue;
 import dev.inflight.internal.concurrent.Stages;
 import dev.inflight.internal.concurrent.TaskFutures;
-import dev.inflight.internal.concurrent.VarHandles;
 import dev.inflight.internal.operation.AttemptScope;
 import dev.inflight.internal.operation.BlockingOperation;
 import dev.inflight.internal.operation.ObservedFuture;
 import dev.inflight.internal.schedule.Schedule;
+import dev.inflight.internal.sink.DiscardingSink;
 import dev.inflight.internal.sink.JobRecord;
 import dev.inflight.internal.sink.ResultSink;
-import dev.inflight.internal.source.IncompleteInputs;
+import dev.inflight.internal.source.IndexedInput;
 import dev.inflight.internal.source.InputSource;
-import java.lang.invoke.MethodHandles;
+import dev.inflight.internal.source.UnreadInputs;
 import java.lang.invoke.VarHandle;
-import java.util.NavigableMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,26 +53,26 @@ import org.jspecify.annotations.Nullable;
 // The future is set by start, before the creator gives up ownership. RUNNING and CLOSED are singletons.
 @SuppressWarnings({"NullAway.Init", "ReferenceEquality"})
 public final class JobExecution<R extends @Nullable Object, V extends @Nullable Object>
-        implements AttemptDispatcher.Host, Attempt.Listener, AttemptTracker.FailureHandler {
-    private static final VarHandle STATUS = VarHandles.findField(MethodHandles.lookup(), "status", JobStatus.class);
+        implements JobControl, Attempt.Listener {
+    final JobOptions options;
+    final Schedule schedule;
+    final ResultSink<R> sink;
+    final AttemptTracker<R> attempts;
+    final @Nullable AttemptScope parentScope = AttemptScope.getCurrent();
+    final CallerContext context;
 
-    private final JobOptions options;
-    private final SerialEventQueue events = new SerialEventQueue();
     private final InputSource source;
-    private final Schedule schedule;
-    private final ResultSink<R, V> sink;
-    private final AttemptTracker<R> attempts;
+    private final SerialEventQueue events = new SerialEventQueue();
     private final CompletableFuture<JobRecord<R>> record = new CompletableFuture<>();
+    private final AtomicReference<JobStatus> status = new AtomicReference<>(JobStatus.RUNNING);
     private final AtomicBoolean handedOff = new AtomicBoolean();
-    private final @Nullable AttemptScope parentScope = AttemptScope.getCurrent();
-    private final CallerContext context;
 
     /** Cleared at the end, so that a future that is kept does not keep the operation. */
     private Function<@Nullable Object, ? extends @Nullable CompletionStage<?>> operation;
 
     private CancellableTaskFuture<V> future;
+    private Function<JobRecord<R>, @Nullable V> createResult;
     private @Nullable AttemptDispatcher dispatcher;
-    private volatile JobStatus status = JobStatus.RUNNING;
     /** Whether the owner is the calling thread, a library thread or, if the job has an executor, a thread of that. */
     private boolean onDedicatedThread;
 
@@ -82,24 +83,30 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
             JobOptions options,
             InputSource source,
             Function<?, ? extends CompletionStage<?>> operation,
-            ResultSink<R, V> sink) {
+            ResultSink<R> sink) {
         this.options = options;
         this.source = source;
         this.operation = (Function<@Nullable Object, ? extends CompletionStage<?>>)
-                BlockingOperation.bindToJob(Objects.requireNonNull(operation, "operation"));
+                (operation instanceof BlockingOperation<?, ?> blocking
+                        ? blocking.bindToJob()
+                        : Objects.requireNonNull(operation, "operation"));
         this.sink = sink;
         context = CallerContext.capture(options.bindings);
         schedule = options.createSchedule.apply(source);
         attempts = new AttemptTracker<>(this, this, schedule, sink);
         if (options.needsDispatcher() || parentScope != null) {
-            dispatcher = createDispatcher();
+            dispatcher = new AttemptDispatcher(this);
         }
         sink.connect(this, source);
     }
 
-    /** For the thread that created it. */
-    public void start(CancellableTaskFuture<V> jobFuture) {
+    /**
+     * For the thread that created it. {@code getResult} is called if the job is complete, or has ended early at the user's request;
+     * then null fails it.
+     */
+    public void start(CancellableTaskFuture<V> jobFuture, Function<JobRecord<R>, @Nullable V> getResult) {
         future = jobFuture;
+        createResult = getResult;
         CrashGuard.reserveMemory();
         CrashGuard.probeStack();
         try {
@@ -149,42 +156,41 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
         wake();
     }
 
-    @Override
-    public void drain(Throwable cause) {
+    /** Ends the job with an error once what is in flight has finished. */
+    void drain(Throwable cause) {
         advanceStatus(JobStatus.State.DRAINING, cause, false);
     }
 
     @Override
-    public boolean markFailing(Throwable cause, boolean requested) {
-        return advanceStatus(JobStatus.State.FAILING, cause, requested);
+    public void markFailing(Throwable cause, boolean requested) {
+        advanceStatus(JobStatus.State.FAILING, cause, requested);
     }
 
     @Override
-    public void wake() {
-        if (acquireOwnershipOrWakeOwner() || tryReclaimOwnership()) {
+    public void post(Runnable event) {
+        if (events.enqueue(event) || tryReclaimOwnership()) {
             resume(false);
         }
     }
 
     @Override
-    public void wakeOn(Executor starter) {
-        if (acquireOwnershipOrWakeOwner()) {
+    public void postOn(Executor starter, Runnable event) {
+        if (events.enqueue(event)) {
             handOff(starter, () -> resume(true));
         }
     }
 
     @Override
     public boolean isRunning() {
-        return status == JobStatus.RUNNING;
+        return status.get() == JobStatus.RUNNING;
     }
 
     @Override
     public boolean hasEnded() {
-        return (!isRunning() && !status.isBefore(JobStatus.State.ABANDONED)) || future.isDone();
+        return (!isRunning() && !status.get().isBefore(JobStatus.State.ABANDONED)) || future.isDone();
     }
 
-    @Override
-    public boolean isAwaited() {
+    boolean isAwaited() {
         return future.getNumberOfDependents() > 0;
     }
 
@@ -216,9 +222,9 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
         Throwable error = attempt.getError();
         Throwable fatal = error != null && endsJob(attempt) ? Stages.unwrap(error) : null;
         // First, or the owner could start another call with the permit that this one frees.
-        boolean firstFailure = fatal != null && markFailing(fatal, true);
+        boolean firstFailure = fatal != null && advanceStatus(JobStatus.State.FAILING, fatal, true);
         releaseSharedPermits(attempt);
-        if (events.enqueue(attempt) || owning || tryReclaimOwnership()) {
+        if (events.enqueue(() -> handleCompletion(attempt)) || owning || tryReclaimOwnership()) {
             return true;
         }
         if (firstFailure) {
@@ -229,13 +235,12 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
     }
 
     private boolean endsJob(Attempt attempt) {
-        AttemptPermits permits = attempt.getPermits();
         return attempt.getState() != Attempt.State.TERMINATING
-                && (permits == null || permits.getCancelCause() == null)
+                && attempt.getCancelCause() == null
                 && sink.failsImmediately()
                 && schedule.failsImmediately()
                 && !options.allowsFurtherAttempts()
-                && !Objects.requireNonNull(attempt.getAttemptClass()).isThrottled();
+                && !attempt.isThrottled();
     }
 
     /** Shared permits go back as soon as the work has terminated, even if the owner is busy. */
@@ -246,19 +251,11 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
     }
 
     private boolean advanceStatus(JobStatus.State state, @Nullable Throwable cause, boolean requested) {
-        for (JobStatus current = status; current.isBefore(state); current = status) {
-            if (STATUS.compareAndSet(this, current, new JobStatus(state, cause, requested))) {
-                return true;
-            }
-        }
-        return false;
+        JobStatus next = new JobStatus(state, cause, requested);
+        return status.updateAndGet(current -> current.isBefore(state) ? next : current) == next;
     }
 
     // Ownership.
-
-    private boolean acquireOwnershipOrWakeOwner() {
-        return events.tryAcquireOwnership() || events.enqueue(new SerialEventQueue.Event());
-    }
 
     private boolean tryReclaimOwnership() {
         return handedOff.get() && mustCancel() && handedOff.compareAndSet(true, false);
@@ -312,29 +309,17 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
     private void iterateUntilIdle() {
         try {
             do {
-                if (events.hasPendingEvents()) {
-                    processEvents();
-                }
-                if (status != JobStatus.CLOSED && advance()) {
+                events.runPendingEvents();
+                if (status.get() != JobStatus.CLOSED && advance()) {
                     handOff(options.getClock(), () -> resume(true));
                     return;
                 }
-                if (status == JobStatus.CLOSED) {
-                    advanceAfterClose();
+                if (status.get() == JobStatus.CLOSED && attempts.getInFlightCount() == 0) {
+                    markTerminated();
                 }
             } while (!events.tryReleaseOwnership());
         } catch (Throwable e) {
             handleCrash(e, true);
-        }
-    }
-
-    private void processEvents() {
-        events.collect();
-        for (SerialEventQueue.Event event = events.poll(); event != null; event = events.poll()) {
-            // Any other event says that something that the owner polls has changed.
-            if (event instanceof Attempt attempt) {
-                handleCompletion(attempt);
-            }
         }
     }
 
@@ -344,7 +329,6 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
         try {
             if (!mustCancel()) {
                 sink.flush();
-                source.flushIfDue();
                 if (dispatcher == null) {
                     startWithoutDispatcher();
                 }
@@ -361,9 +345,9 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
                     return false;
                 }
                 allInputsCompleted = attempts.getWaitingCount() == 0
-                        && (dispatcher == null || !dispatcher.hasQueuedInputs())
                         && sink.isEmpty()
-                        && schedule.isExhausted();
+                        && streamQueuedInputs().findAny().isEmpty()
+                        && source.isExhausted();
                 if (!allInputsCompleted && isRunning()) {
                     return false;
                 }
@@ -379,7 +363,7 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
 
     /** The future can be completed in ways that it cannot report, such as completeAsync. */
     private boolean mustCancel() {
-        return (!isRunning() && !status.isBefore(JobStatus.State.FAILING)) || future.isDone();
+        return (!isRunning() && !status.get().isBefore(JobStatus.State.FAILING)) || future.isDone();
     }
 
     /** The fast path, on which a stage that is complete already needs no attempt. */
@@ -418,27 +402,23 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
         }
     }
 
-    @Override
-    public CompletionStage<?> callOperation(@Nullable Object input, AttemptScope scope) {
+    CompletionStage<?> callOperation(@Nullable Object input, AttemptScope scope) {
         return scope.<@Nullable Object>callOperation(operation, input);
     }
 
-    @Override
-    @SuppressWarnings("FutureReturnValueIgnored")
-    public void awaitStage(Attempt attempt, CompletionStage<?> stage) {
+    void awaitStage(Attempt attempt, CompletionStage<?> stage) {
         attempts.occupySlot(attempt, stage);
         if (Stages.isKnownDone(stage)) {
             // Not in a callback, whose stage would discard a StackOverflowError.
             CompletableFuture<?> done = (CompletableFuture<?>) stage;
-            Throwable error =
-                    done.isCompletedExceptionally() ? done.handle((_, e) -> e).join() : null;
+            Throwable error = Stages.getError(done);
             attempt.recordCompletion(error == null ? done.getNow(null) : null, error);
             releaseSharedPermits(attempt);
             handleCompletion(attempt);
             return;
         }
         try {
-            stage.whenComplete(attempt);
+            attempt.awaitStage(stage, options.timeoutNanos > 0 || options.hedging != null);
         } catch (Throwable e) {
             attempt.accept(null, e);
         }
@@ -455,10 +435,9 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
             return;
         }
         if (dispatcher == null
-                && status != JobStatus.CLOSED
-                && (termination instanceof OpenResult
-                        || Objects.requireNonNull(attempt.getAttemptClass()).isThrottled())) {
-            dispatcher = createDispatcher();
+                && status.get() != JobStatus.CLOSED
+                && (attempt.hasOpenResult() || attempt.isThrottled())) {
+            dispatcher = new AttemptDispatcher(this);
         }
         if (dispatcher != null) {
             dispatcher.onCompleted(attempt);
@@ -481,21 +460,17 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
 
     private void recordOutcome(Attempt attempt) {
         Throwable error = attempt.getError();
-        if (error != null && status == JobStatus.CLOSED) {
+        if (error != null && status.get() == JobStatus.CLOSED) {
             // The cancellation that closing causes is no outcome.
             attempts.cutOff(attempt);
             return;
         }
-        if (attempt.getPendingTermination() != null && sink.discardsValues()) {
+        if (attempt.getPendingTermination() != null && sink instanceof DiscardingSink) {
             ObservedFuture.discardResult(attempt.getStage());
         }
         if (dispatcher == null) {
             attempts.closeAttempt(attempt);
-            if (error == null) {
-                attempts.recordSuccess(attempt.getIndex(), attempt.getInput(), attempt.getValue());
-            } else {
-                attempts.recordFailure(attempt.getIndex(), attempt.getInput(), Stages.unwrap(error));
-            }
+            attempts.recordOutcome(attempt, error == null ? null : Stages.unwrap(error));
         } else if (error == null) {
             dispatcher.recordSuccess(attempt);
         } else {
@@ -513,89 +488,71 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
         return !hasEnded() && (options.executor == null || onDedicatedThread);
     }
 
-    private AttemptDispatcher createDispatcher() {
-        return new AttemptDispatcher(options, this, attempts, schedule, sink, parentScope, context);
-    }
-
     // The end.
 
     private void close(boolean allInputsCompleted) {
         // Outcomes that have arrived are still delivered.
-        processEvents();
+        events.runPendingEvents();
         boolean cancels = mustCancel();
         if (cancels) {
             recordFatalFailure();
         }
-        NavigableMap<Long, @Nullable Object> unstarted = new TreeMap<>();
+        List<IndexedInput> queuedInputs = streamQueuedInputs().toList();
         if (dispatcher != null) {
-            dispatcher.close(unstarted);
+            dispatcher.close();
         }
-        source.close();
-        JobStatus last = (JobStatus) STATUS.getAndSet(this, JobStatus.CLOSED);
+        JobStatus last = status.getAndSet(JobStatus.CLOSED);
         operation = _ -> null;
-        boolean complete = allInputsCompleted && last.state() != JobStatus.State.FAILING;
-        Throwable cause = complete ? null : getStopCause(last);
         if (cancels) {
             attempts.getLiveAttempts().stream()
                     .map(Attempt::getStage)
                     .filter(Objects::nonNull)
                     .forEach(Stages::cancel);
-            processEvents();
+            events.runPendingEvents();
         }
-        JobRecord<R> jobRecord = new JobRecord<R>(
-                sink::getRetainedOutcomes,
-                sink.hasListener(),
-                allInputsCompleted
-                        ? IncompleteInputs.NONE
-                        : attempts.collectIncompleteInputs(unstarted, crashed || source.hasFailed() ? cause : null),
-                cause);
+        Throwable stopCause =
+                allInputsCompleted && last.state() != JobStatus.State.FAILING ? null : last.getStopCause();
+        Map<Long, @Nullable Object> unstarted = attempts.closeOpenAttempts(queuedInputs);
+        UnreadInputs unread = new UnreadInputs(source, crashed || source.hasFailed() ? stopCause : null);
         boolean terminated = attempts.getInFlightCount() == 0;
-        if (source instanceof CheckpointInputSource checkpoint) {
-            checkpoint.<R>finish(jobRecord, finished -> completeFuture(finished, last, terminated));
-        } else {
-            completeFuture(jobRecord, last, terminated);
-        }
-    }
-
-    /** Any thread may call it, once the job is closed. */
-    private void completeFuture(JobRecord<R> jobRecord, JobStatus last, boolean terminated) {
-        record.complete(jobRecord);
-        if (last.state() != JobStatus.State.ABANDONED && !future.isDone()) {
-            Throwable cause = jobRecord.stopCause();
-            V result = cause == null || last.requested() ? sink.getResult(jobRecord) : null;
+        source.close(attempts.getCutOffInputs(), closeFailure -> {
+            Throwable cause = closeFailure == null ? stopCause : closeFailure;
+            JobRecord<R> jobRecord = new JobRecord<R>(sink, attempts.getCutOffInputs(), unstarted, unread, cause);
+            record.complete(jobRecord);
+            V result = cause == null || last.requested() ? createResult.apply(jobRecord) : null;
             TaskFutures.<V>complete(future, result, result == null ? cause : null, terminated);
-        }
+        });
     }
 
-    private static Throwable getStopCause(JobStatus last) {
-        return last.cause() == null
-                ? new CancellationException("the job's future was cancelled or completed from outside")
-                : last.cause();
+    /** Returns the inputs that have been read and have no attempt. */
+    private Stream<IndexedInput> streamQueuedInputs() {
+        Stream<IndexedInput> scheduled = schedule.streamPendingInputs();
+        return dispatcher == null ? scheduled : Stream.concat(scheduled, dispatcher.streamQueuedInputs());
     }
 
     /** The failure that has ended the job may still be on its way to the event queue. */
     private void recordFatalFailure() {
         for (Attempt attempt : attempts.getLiveAttempts()) {
             Throwable error = attempt.getError();
-            if (attempt.isOpen() && error != null && Stages.unwrap(error) == status.cause()) {
+            if (attempt.isOpen()
+                    && error != null
+                    && Stages.unwrap(error) == status.get().cause()) {
                 recordOutcome(attempt);
             }
         }
     }
 
-    private void advanceAfterClose() {
-        if (attempts.getInFlightCount() == 0) {
-            TaskFutures.markTerminated(future);
-        }
+    private void markTerminated() {
         if (dispatcher != null) {
-            dispatcher.processDeadlinesAfterClose();
+            dispatcher.cancelDeadlines();
         }
+        TaskFutures.markTerminated(future);
     }
 
     /** The library itself has thrown. The job is closed on a new stack, unless that has been tried. */
     private void handleCrash(Throwable error, boolean owning) {
         CrashGuard.releaseMemory();
-        boolean mayClose = owning && status != JobStatus.CLOSED && !crashed;
+        boolean mayClose = owning && status.get() != JobStatus.CLOSED && !crashed;
         crashed |= owning;
         try {
             markFailing(error, false);

@@ -6,13 +6,7 @@ import dev.inflight.internal.concurrent.Clock;
 import dev.inflight.internal.concurrent.Preconditions;
 import dev.inflight.internal.limit.KeyedLimiter;
 import dev.inflight.internal.limit.Limiter;
-import dev.inflight.internal.schedule.AwaitEachSchedule;
-import dev.inflight.internal.schedule.BatchSchedule;
-import dev.inflight.internal.schedule.ChainSchedule;
-import dev.inflight.internal.schedule.LongestFirstSchedule;
-import dev.inflight.internal.schedule.PoolSchedule;
 import dev.inflight.internal.schedule.Schedule;
-import dev.inflight.internal.schedule.WindowSchedule;
 import dev.inflight.internal.source.InputSource;
 import java.time.Duration;
 import java.util.List;
@@ -21,7 +15,6 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -29,6 +22,13 @@ import org.jspecify.annotations.Nullable;
 
 /** All that a strategy has been given. Each change checks itself and returns a copy, so options never change. */
 public final class JobOptions implements Cloneable {
+    /** What orders a schedule's starts. One that orders by cost needs many inputs at once. */
+    public enum StartOrder {
+        INPUT,
+        LANE,
+        COST
+    }
+
     /** When a call gets a second attempt, and how many such calls there may be for each input started. */
     record Hedging(long ageNanos, double extraCalls) {}
 
@@ -46,9 +46,7 @@ public final class JobOptions implements Cloneable {
 
     final int limit;
     final Function<InputSource, Schedule> createSchedule;
-    private final boolean startsInOrder;
-    /** Whether the schedule starts the best of the inputs that are available, and so needs many at once. */
-    boolean sortsInputs;
+    final StartOrder startOrder;
 
     @Nullable
     Hedging hedging;
@@ -79,36 +77,10 @@ public final class JobOptions implements Cloneable {
     private @Nullable Clock clock;
     private CheckpointInputSource.@Nullable Settings checkpoint;
 
-    private JobOptions(int limit, Function<InputSource, Schedule> createSchedule, boolean startsInOrder) {
+    public JobOptions(int limit, Function<InputSource, Schedule> createSchedule, StartOrder startOrder) {
         this.limit = Preconditions.requirePositive("limit", limit);
         this.createSchedule = createSchedule;
-        this.startsInOrder = startsInOrder;
-    }
-
-    public static JobOptions forPool(int limit) {
-        return new JobOptions(limit, PoolSchedule::new, true);
-    }
-
-    public static JobOptions forWindow(int limit) {
-        return new JobOptions(limit, source -> new WindowSchedule(source, limit), true);
-    }
-
-    public static JobOptions forBatches(int limit) {
-        return new JobOptions(limit, source -> new BatchSchedule(source, limit), true);
-    }
-
-    public static JobOptions forChain(int limit) {
-        return new JobOptions(limit, source -> new ChainSchedule(source, limit), false);
-    }
-
-    public static JobOptions forAwaitEach() {
-        return new JobOptions(Integer.MAX_VALUE, AwaitEachSchedule::new, true);
-    }
-
-    public static JobOptions forLongestFirst(int limit, ToDoubleFunction<@Nullable Object> getCost) {
-        JobOptions options = new JobOptions(limit, source -> new LongestFirstSchedule(source, getCost), false);
-        options.sortsInputs = true;
-        return options;
+        this.startOrder = startOrder;
     }
 
     public JobOptions withHedging(Duration age, double extraCalls) {
@@ -149,7 +121,8 @@ public final class JobOptions implements Cloneable {
 
     public JobOptions withKeying(Keying newKeying) {
         Preconditions.checkArgument(
-                startsInOrder, "perKey keeps input order within a key, which chain and poolLongestFirst do not");
+                startOrder == StartOrder.INPUT,
+                "perKey keeps input order within a key, which chain and poolLongestFirst do not");
         Preconditions.checkArgument(keying == null, "the strategy has a perKey already");
         return withChange(copy -> copy.keying = newKeying);
     }
@@ -207,11 +180,12 @@ public final class JobOptions implements Cloneable {
     }
 
     boolean hasSharedLimit() {
-        return limiter != null || hasSharedKeys();
+        return limiter != null || getSharedKeys() != null;
     }
 
-    boolean hasSharedKeys() {
-        return keying != null && keying.limiter() != null;
+    @Nullable
+    KeyedLimiter getSharedKeys() {
+        return keying == null ? null : keying.limiter();
     }
 
     boolean retries() {

@@ -1,5 +1,6 @@
 package dev.inflight.internal.job;
 
+import java.util.concurrent.CancellationException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +23,12 @@ record JobStatus(State state, @Nullable Throwable cause, boolean requested) {
         ABANDONED,
         /** The ledger is written. Work that outlives the job may still terminate. */
         CLOSED
+    }
+
+    Throwable getStopCause() {
+        return cause == null
+                ? new CancellationException("the job's future was cancelled or completed from outside")
+                : cause;
     }
 
     boolean isBefore(State other) {

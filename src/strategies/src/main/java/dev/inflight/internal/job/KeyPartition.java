@@ -2,29 +2,25 @@ package dev.inflight.internal.job;
 
 import dev.inflight.internal.limit.KeyedLimiter;
 import dev.inflight.internal.limit.Limiter;
+import dev.inflight.internal.source.IndexedInput;
 import java.util.ArrayDeque;
 import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One key that has work in a job. It is forgotten when it has none. Only the job's owner calls it. */
 final class KeyPartition {
-    /** An input that has been read and has no attempt yet. */
-    record QueuedInput(long index, @Nullable Object input) {}
-
-    /** Hears that a partition may have become ready or idle. */
-    interface Host {
-        void onChanged(KeyPartition partition);
-    }
-
     private final @Nullable Object key;
     private final int limit;
-    private final Host host;
-    private final Queue<QueuedInput> inputs = new ArrayDeque<>(1);
+    /** Hears that the partition may have become ready or idle. */
+    private final Consumer<KeyPartition> onChanged;
+    /** Those that have no attempt yet. */
+    private final Queue<IndexedInput> inputs = new ArrayDeque<>(1);
     /** Attempts that go ahead of the queued inputs, in input order. */
-    private @Nullable Queue<Attempt> requeued;
+    private final Queue<Attempt> requeued = new PriorityQueue<>(1, Attempt.INPUT_ORDER);
     /** The key's shared limit, or one that the job has created to back off. */
     private KeyedLimiter.@Nullable Entry limitEntry;
 
@@ -39,13 +35,17 @@ final class KeyPartition {
     /** Those of them that wait for the key's permit. */
     private int waiterCount;
 
-    private boolean hasTurn;
+    private boolean queuedForTurn;
 
-    KeyPartition(@Nullable Object key, int limit, KeyedLimiter.@Nullable Entry limitEntry, Host host) {
+    KeyPartition(
+            @Nullable Object key,
+            int limit,
+            KeyedLimiter.@Nullable Entry limitEntry,
+            Consumer<KeyPartition> onChanged) {
         this.key = key;
         this.limit = limit;
         this.limitEntry = limitEntry;
-        this.host = host;
+        this.onChanged = onChanged;
     }
 
     @Nullable
@@ -58,7 +58,7 @@ final class KeyPartition {
         return limitEntry == null ? null : limitEntry.getLimiter();
     }
 
-    Queue<QueuedInput> getInputs() {
+    Queue<IndexedInput> getInputs() {
         return inputs;
     }
 
@@ -78,7 +78,7 @@ final class KeyPartition {
     }
 
     boolean isIdle() {
-        return inputs.isEmpty() && openCount == 0 && activeCount == 0 && !hasRequeuedAttempts();
+        return inputs.isEmpty() && openCount == 0 && activeCount == 0 && requeued.isEmpty();
     }
 
     boolean hasFreeSlot() {
@@ -89,30 +89,30 @@ final class KeyPartition {
 
     boolean isReady() {
         int blockingCount = limit == 1 ? openCount : openCount - heldCount;
-        return hasFreeSlot() && (hasRequeuedAttempts() || (!inputs.isEmpty() && blockingCount < limit));
+        return hasFreeSlot() && (!requeued.isEmpty() || (!inputs.isEmpty() && blockingCount < limit));
     }
 
     /** Returns whether it must be added to the partitions that take turns, where it is at most once. */
     boolean tryQueueForTurn() {
-        boolean queues = !hasTurn && isReady();
-        hasTurn |= queues;
+        boolean queues = !queuedForTurn && isReady();
+        queuedForTurn |= queues;
         return queues;
     }
 
     /** Uses its turn, and returns its next attempt, which holds a slot of the key. */
     @Nullable
     Attempt takeTurn(Function<KeyPartition, Attempt> openNextInput) {
-        hasTurn = false;
+        queuedForTurn = false;
         if (!isReady()) {
             return null;
         }
-        Attempt attempt = requeued == null ? null : requeued.poll();
+        Attempt attempt = requeued.poll();
         if (attempt == null) {
             attempt = openNextInput.apply(this);
             openCount++;
         }
         activeCount++;
-        host.onChanged(this);
+        onChanged.accept(this);
         return attempt;
     }
 
@@ -124,9 +124,6 @@ final class KeyPartition {
     }
 
     void requeue(Attempt attempt) {
-        if (requeued == null) {
-            requeued = new PriorityQueue<>(1, Attempt.INPUT_ORDER);
-        }
         requeued.add(attempt);
     }
 
@@ -140,7 +137,7 @@ final class KeyPartition {
 
     void onWaitEnded() {
         waiterCount--;
-        host.onChanged(this);
+        onChanged.accept(this);
     }
 
     void onStart() {
@@ -149,16 +146,12 @@ final class KeyPartition {
 
     void onOutcome() {
         openCount--;
-        host.onChanged(this);
+        onChanged.accept(this);
     }
 
     void releaseSlot(boolean started) {
         inFlightCount -= started ? 1 : 0;
         activeCount--;
-        host.onChanged(this);
-    }
-
-    private boolean hasRequeuedAttempts() {
-        return requeued != null && !requeued.isEmpty();
+        onChanged.accept(this);
     }
 }

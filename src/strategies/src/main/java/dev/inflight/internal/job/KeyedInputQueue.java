@@ -1,12 +1,12 @@
 package dev.inflight.internal.job;
 
-import dev.inflight.internal.concurrent.JobControl;
-import dev.inflight.internal.schedule.Schedule;
+import dev.inflight.internal.source.IndexedInput;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,14 +15,12 @@ import org.jspecify.annotations.Nullable;
  * one new key is waiting. Only the job's owner calls it.
  */
 @SuppressWarnings("ReferenceEquality") // Partitions have identity.
-final class KeyedInputQueue implements KeyPartition.Host {
+final class KeyedInputQueue {
     private static final int DEFAULT_READ_AHEAD = 10_000;
 
-    private final JobControl job;
-    private final AttemptTracker<?> attempts;
-    private final Schedule schedule;
+    private final JobExecution<?, ?> job;
     private final JobOptions.Keying keying;
-    private final JobLimiters limiters;
+    private final JobPermits permits;
 
     private final Map<@Nullable Object, KeyPartition> partitions = new HashMap<>();
     private final Deque<KeyPartition> turns = new ArrayDeque<>();
@@ -31,21 +29,16 @@ final class KeyedInputQueue implements KeyPartition.Host {
 
     private long queuedCount;
 
-    KeyedInputQueue(
-            JobControl job,
-            AttemptTracker<?> attempts,
-            Schedule schedule,
-            JobOptions.Keying keying,
-            JobLimiters limiters) {
+    KeyedInputQueue(JobExecution<?, ?> job, JobOptions.Keying keying, JobPermits permits) {
         this.job = job;
-        this.attempts = attempts;
-        this.schedule = schedule;
         this.keying = keying;
-        this.limiters = limiters;
+        this.permits = permits;
     }
 
-    boolean isEmpty() {
-        return queuedCount == 0;
+    Stream<IndexedInput> streamQueuedInputs() {
+        return queuedCount == 0
+                ? Stream.empty()
+                : partitions.values().stream().flatMap(partition -> partition.getInputs().stream());
     }
 
     /** Returns the next attempt of the next partition that has a free slot, which it takes. */
@@ -74,15 +67,14 @@ final class KeyedInputQueue implements KeyPartition.Host {
 
     /** Queues an attempt that holds no slot of its key ahead of the key's other inputs, and the key ahead of others. */
     void requeue(Attempt attempt) {
-        KeyPartition partition = Objects.requireNonNull(attempt.getPartition());
+        KeyPartition partition = Objects.requireNonNull(attempt.partition);
         partition.requeue(attempt);
         if (partition.tryQueueForTurn()) {
             turns.addFirst(partition);
         }
     }
 
-    @Override
-    public void onChanged(KeyPartition partition) {
+    private void onChanged(KeyPartition partition) {
         if (partition.isIdle()) {
             if (partitions.remove(partition.getKey(), partition)) {
                 partition.releaseLimit();
@@ -92,35 +84,32 @@ final class KeyedInputQueue implements KeyPartition.Host {
         }
     }
 
-    /** Exports the queued inputs, and forgets the keys. */
-    void drainPendingInputsTo(Map<Long, @Nullable Object> inputs) {
-        for (KeyPartition partition : partitions.values()) {
-            partition.getInputs().forEach(queued -> inputs.put(queued.index(), queued.input()));
-            partition.releaseLimit();
-        }
+    /** Forgets the keys. */
+    void close() {
+        partitions.values().forEach(KeyPartition::releaseLimit);
         partitions.clear();
     }
 
     private Attempt openNextInput(KeyPartition partition) {
-        KeyPartition.QueuedInput queued = partition.getInputs().remove();
+        IndexedInput queued = partition.getInputs().remove();
         queuedCount--;
-        return attempts.openFirstAttempt(queued.index(), queued.input(), partition);
+        return job.attempts.openFirstAttempt(queued.index(), queued.input(), partition);
     }
 
     /** Reads one input into its partition, if one may be read. */
     private boolean readInput() {
-        if (isReadAheadFull() || !job.isRunning() || !schedule.hasNext()) {
+        if (isReadAheadFull() || !job.isRunning() || !job.schedule.hasNext()) {
             return false;
         }
-        Object input = schedule.next();
+        Object input = job.schedule.next();
         KeyPartition partition;
         try {
             partition = partitions.computeIfAbsent(keying.getKey().apply(input), this::createPartition);
         } catch (Throwable e) {
-            attempts.recordFailure(schedule.getLastIndex(), input, e);
+            job.attempts.recordFailure(job.schedule.getLastIndex(), input, e);
             return true;
         }
-        partition.getInputs().add(new KeyPartition.QueuedInput(schedule.getLastIndex(), input));
+        partition.getInputs().add(new IndexedInput(job.schedule.getLastIndex(), input));
         queuedCount++;
         onChanged(partition);
         return true;
@@ -128,15 +117,15 @@ final class KeyedInputQueue implements KeyPartition.Host {
 
     /** Inputs that wait for a retry or a permit count too. Those that are in memory anyway need no bound. */
     private boolean isReadAheadFull() {
-        long waitingCount = queuedCount + attempts.getWaitingCount();
+        long waitingCount = queuedCount + job.attempts.getWaitingCount();
         return keying.readAhead() > 0
                 ? waitingCount >= keying.readAhead()
-                : waitingCount >= DEFAULT_READ_AHEAD && !schedule.getSource().isInMemory();
+                : waitingCount >= DEFAULT_READ_AHEAD
+                        && !job.schedule.getSource().isInMemory();
     }
 
     private KeyPartition createPartition(@Nullable Object key) {
-        KeyPartition partition = new KeyPartition(key, keying.limit(), limiters.retainKey(key), this);
-        newestPartition = partition;
-        return partition;
+        newestPartition = new KeyPartition(key, keying.limit(), permits.retainKey(key), this::onChanged);
+        return newestPartition;
     }
 }

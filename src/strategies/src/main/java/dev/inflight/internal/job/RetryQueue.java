@@ -28,7 +28,7 @@ final class RetryQueue {
     private final JobControl job;
     private final AttemptTracker<?> attempts;
     private final DeadlineQueue deadlines;
-    private final PauseLog log = new PauseLog();
+    private final PauseLog log = new PauseLog(null);
 
     private final Queue<Attempt> throttled = new ArrayDeque<>(1);
     private final Queue<Attempt> due = new ArrayDeque<>(1);
@@ -38,7 +38,6 @@ final class RetryQueue {
     private @Nullable SplittableRandom jitter;
     private long firstFailedIndex = -1;
     private boolean heldGoesNext;
-    private @Nullable Hold loggedHold;
     /** The backoff that ends last. Other threads read it for the job's progress. */
     private volatile @Nullable Hold longestBackoff;
 
@@ -59,19 +58,12 @@ final class RetryQueue {
 
     /** Logs when a job begins to do nothing but wait for a long backoff, and when that ends. A limiter logs its own pauses. */
     void logIdleWait(boolean idle) {
-        Hold hold = idle ? findHold() : null;
-        if (hold == null && loggedHold != null) {
-            PauseLog.logChange(null, loggedHold);
-            loggedHold = null;
-        } else if (hold != null && loggedHold == null && log.tryAcquire(hold)) {
-            PauseLog.logChange(hold, null);
-            loggedHold = hold;
-        }
+        log.update(idle ? findHold() : null);
     }
 
     /** Queues another attempt at the input of a failed one, and returns false if the policy allows none. */
     boolean tryRetry(Attempt failed, Throwable error) {
-        InputHistory history = failed.getHistory().withFailure();
+        InputHistory history = failed.history.withFailure();
         if (history.failureCount() >= policy.getAttempts() || !isRetryable(error)) {
             return false;
         }
@@ -92,8 +84,7 @@ final class RetryQueue {
     }
 
     void repeatThrottled(Attempt earlier, ThrottleDecision decision, Throwable cause) {
-        Attempt retry =
-                attempts.openFurtherAttempt(earlier, earlier.getHistory().withThrottle(decision));
+        Attempt retry = attempts.openFurtherAttempt(earlier, earlier.history.withThrottle(decision));
         if (decision.retryDelayNanos() == 0) {
             throttled.add(retry);
         } else {
@@ -105,12 +96,12 @@ final class RetryQueue {
 
     /** Keeps a retry for later and returns true if one of its limiters is in an outage. */
     boolean tryHold(Attempt retry, @Nullable Limiter jobLimiter) {
-        if (retry.getHistory().failureCount() == 0 || retry.isHedged()) {
+        if (retry.history.failureCount() == 0 || retry.isHedged()) {
             return false;
         }
         long delayNanos = Math.max(getHoldNanos(retry, jobLimiter), getHoldNanos(retry, retry.getKeyLimiter()));
         if (delayNanos > 0) {
-            Optional<KeyPartition> partition = Optional.ofNullable(retry.getPartition());
+            Optional<KeyPartition> partition = Optional.ofNullable(retry.partition);
             partition.ifPresent(key -> key.addHeldCount(1));
             deadlines.schedule(Math.min(delayNanos, HOLD_POLL_NANOS), () -> {
                 partition.ifPresent(key -> key.addHeldCount(-1));
@@ -138,7 +129,7 @@ final class RetryQueue {
     private long getHoldNanos(Attempt retry, @Nullable Limiter limiter) {
         return limiter == null
                 ? 0
-                : limiter.getRetryDelayNanos(policy, retry.getHistory(), retry.getIndex() == firstFailedIndex);
+                : limiter.getRetryDelayNanos(policy, retry.history, retry.getIndex() == firstFailedIndex);
     }
 
     private boolean isRetryable(Throwable error) {
@@ -160,7 +151,7 @@ final class RetryQueue {
             if (job.canDeliver()) {
                 policy.getListener()
                         .accept(new RetryPolicy.Event(
-                                retry.getInput(), cause, retry.getHistory().callCount(), Duration.ofNanos(delayNanos)));
+                                retry.getInput(), cause, retry.history.callCount(), Duration.ofNanos(delayNanos)));
             }
         } catch (Throwable e) {
             job.fail(e);

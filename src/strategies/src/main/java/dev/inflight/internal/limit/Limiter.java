@@ -63,7 +63,6 @@ public final class Limiter {
     private final Clock clock;
     private final boolean remote;
     private final boolean forKey;
-    private final Executor handOff;
     private final Executor defaultStarter;
     private final PermitProvider provider;
     private final PauseLog log;
@@ -86,7 +85,6 @@ public final class Limiter {
     private int lastGrantSize;
     private volatile boolean hasWaiters;
     private volatile @Nullable Hold providerHold;
-    private volatile @Nullable Hold loggedHold;
 
     /**
      * Creates the limiter of a job or a shared limit, or with {@code key}, of one key.
@@ -98,13 +96,12 @@ public final class Limiter {
         clock = settings.clock();
         remote = settings.store() != null;
         forKey = key != null;
-        handOff = clock::handOff;
-        defaultStarter = settings.startsInline() ? INLINE : handOff;
-        log = settings.log();
+        defaultStarter = settings.startsInline() ? INLINE : clock;
+        log = new PauseLog(settings.log());
         config = settings.config();
         controller = new OverloadController(clock, forKey, startedCount);
         pacer = settings.config().adaptive() ? new AdaptivePacer() : null;
-        provider = settings.createProvider(key, () -> requestPermits(handOff));
+        provider = settings.createProvider(key, () -> requestPermits(clock));
     }
 
     public LimitConfig getConfig() {
@@ -167,9 +164,7 @@ public final class Limiter {
             }
         }
         permit.release(AttemptReport.UNUSED);
-        if (hasWaiters) {
-            requestPermits(defaultStarter);
-        }
+        requestPermits(defaultStarter);
         return null;
     }
 
@@ -208,7 +203,7 @@ public final class Limiter {
         } else if (!behindDenied) {
             requestPermits(defaultStarter);
         } else if (remote) {
-            waiter.onDeferred(handOff);
+            waiter.onDeferred(clock);
         }
     }
 
@@ -222,7 +217,7 @@ public final class Limiter {
             }
         }
         // The next waiter may be lighter.
-        if (wasFirst && hasWaiters) {
+        if (wasFirst) {
             requestPermits(defaultStarter);
         }
         return true;
@@ -292,9 +287,7 @@ public final class Limiter {
             rejectWaiters(waiter -> controller.findRejection(waiter.policy));
         }
         permit.providerPermit.release(AttemptReport.UNUSED);
-        if (hasWaiters) {
-            requestPermits(defaultStarter);
-        }
+        requestPermits(defaultStarter);
     }
 
     @Nullable
@@ -356,11 +349,9 @@ public final class Limiter {
             rejectWaiters(waiter -> failure == null ? controller.findRejection(waiter.policy) : failure);
         }
         permit.providerPermit.release(result.createReport(status, pauseNanos, primary));
-        if (hasWaiters) {
-            requestPermits(defaultStarter);
-        }
-        if (result.error() != null || loggedHold != null) {
-            logHold();
+        requestPermits(defaultStarter);
+        if (result.error() != null || log.isPaused()) {
+            log.update(findHold());
         }
         return decision;
     }
@@ -378,7 +369,7 @@ public final class Limiter {
                     || !onlyCounts
                     || !controller.isHealthy()
                     || controller.getInFlight() != config.maxInFlight()
-                    || loggedHold != null) {
+                    || log.isPaused()) {
                 return false;
             }
             controller.onRelease(permit.sequence);
@@ -456,8 +447,11 @@ public final class Limiter {
     /** Asks the provider until it grants too little, answers later, or nothing waits. */
     @SuppressWarnings("FutureReturnValueIgnored")
     private void requestPermits(Executor starter) {
-        for (PermitRequest next = beginRequest(getReadAhead()); next != null; next = beginRequest(getReadAhead())) {
-            PermitRequest request = next;
+        while (hasWaiters) {
+            PermitRequest request = beginRequest(getReadAhead());
+            if (request == null) {
+                break;
+            }
             CompletableFuture<PermitGrant> answer;
             try {
                 answer = provider.acquire(request);
@@ -469,8 +463,8 @@ public final class Limiter {
                 answer.whenComplete((grant, error) -> {
                     if (error != null) {
                         failRequest(Stages.unwrap(error));
-                    } else if (handleGrant(request, grant, handOff)) {
-                        requestPermits(handOff);
+                    } else if (handleGrant(request, grant, clock)) {
+                        requestPermits(clock);
                     } else {
                         announceDenial();
                     }
@@ -546,7 +540,7 @@ public final class Limiter {
         for (int index = 0; index < granted.size(); index++) {
             first.get(index).onGranted(granted.get(index), starter);
         }
-        return again && hasWaiters;
+        return again;
     }
 
     private void blockOnProvider(long delayNanos) {
@@ -572,33 +566,17 @@ public final class Limiter {
 
     /** Tells the waiters of a remote limit, and the log, if the first waiter has been denied. */
     private void announceDenial() {
-        if (remote) {
+        if (remote && hasWaiters) {
             List<PermitWaiter> deferred;
             synchronized (this) {
                 deferred = blocked ? List.copyOf(undeferred) : List.of();
                 deferred.forEach(undeferred::remove);
             }
-            deferred.forEach(waiter -> waiter.onDeferred(handOff));
+            deferred.forEach(waiter -> waiter.onDeferred(clock));
         }
         if (providerHold != null) {
-            logHold();
+            log.update(findHold());
         }
-    }
-
-    private void logHold() {
-        Hold started = null;
-        Hold ended = null;
-        synchronized (this) {
-            Hold hold = findHold();
-            if (hold == null) {
-                ended = loggedHold;
-                loggedHold = null;
-            } else if (loggedHold == null && log.tryAcquire(hold)) {
-                started = hold;
-                loggedHold = hold;
-            }
-        }
-        PauseLog.logChange(started, ended);
     }
 
     private void failRequest(Throwable cause) {
@@ -612,7 +590,7 @@ public final class Limiter {
         synchronized (this) {
             Objects.requireNonNull(retryTimer).cancel();
         }
-        requestPermits(handOff);
+        requestPermits(clock);
     }
 
     /** Rejects each waiter for which there is a cause. */
@@ -627,7 +605,7 @@ public final class Limiter {
                 }
             }
         }
-        rejected.forEach((waiter, cause) -> clock.handOff(() -> waiter.onRejected(cause)));
+        rejected.forEach((waiter, cause) -> clock.execute(() -> waiter.onRejected(cause)));
     }
 
     private boolean remove(PermitWaiter waiter) {
@@ -673,6 +651,6 @@ public final class Limiter {
             }
         }
         rejectWaiters(waiter -> rejected.contains(waiter) ? DeadlockDetector.createError() : null);
-        requestPermits(handOff);
+        requestPermits(clock);
     }
 }

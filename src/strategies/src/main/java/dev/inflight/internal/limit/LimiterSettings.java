@@ -24,7 +24,7 @@ public record LimiterSettings(
 
     public LimiterSettings(
             LimitConfig config, Clock clock, boolean startsInline, @Nullable LimitStore store, String name) {
-        this(config, clock, startsInline, store, name, new PauseLog());
+        this(config, clock, startsInline, store, name, new PauseLog(null));
     }
 
     /** Returns the settings of a limiter that only backs off, for a job or a key that has no other. */

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * One {@code SharedLimit.call}, and its future. It needs no event loop, which makes it far cheaper than a job.
  *
  * <p>It is queued, handed off, in flight or delayed after throttling, and one thread at a time moves it on. Any thread
- * may set {@code abandoned}. That thread then looks for the state to undo, and the moving thread reads the flag after
+ * may abandon it. That thread then looks for the state to undo, and the moving thread reads the flag after
  * each atomic step into a state, so at least one of them sees the other.
  *
  * @param <R> the type of the result
@@ -51,7 +51,6 @@ public final class SingleCall<R extends @Nullable Object> extends CancellableTas
     private @Nullable Throwable lastThrottle;
     private long remainingWaitNanos;
 
-    private volatile boolean abandoned;
     private volatile @Nullable Waiter waiter;
     private volatile @Nullable CompletionStage<?> stage;
     private volatile @Nullable Future<?> delayTask;
@@ -90,14 +89,14 @@ public final class SingleCall<R extends @Nullable Object> extends CancellableTas
         waiter = queued;
         limiter.enqueue(queued, atFront);
         queued.boundWait();
-        if (abandoned) {
-            stopWork();
+        if (isAbandoned()) {
+            onAbandoned(null);
         }
     }
 
     private void start(LimitPermit permit) {
         var supplier = operation;
-        if (abandoned || isDone() || supplier == null) {
+        if (isAbandoned() || isDone() || supplier == null) {
             permit.releaseUnused();
             finish(null, new CancellationException(), true);
         } else if (permit.isRevoked()) {
@@ -121,7 +120,7 @@ public final class SingleCall<R extends @Nullable Object> extends CancellableTas
         } catch (Throwable e) {
             onStageCompleted(permit, scope, null, e);
         }
-        if (abandoned) {
+        if (isAbandoned()) {
             Stages.cancel(started);
         }
     }
@@ -131,8 +130,9 @@ public final class SingleCall<R extends @Nullable Object> extends CancellableTas
         try {
             AttemptClass attemptClass = AttemptClass.classify(error);
             // The caller's deadline includes its time in our queue, so it is no evidence about the server.
-            attemptClass =
-                    abandoned && error != null && !attemptClass.isThrottled() ? AttemptClass.ABANDONED : attemptClass;
+            attemptClass = isAbandoned() && error != null && !attemptClass.isThrottled()
+                    ? AttemptClass.ABANDONED
+                    : attemptClass;
             Throwable cause = error == null ? null : Stages.unwrap(error);
             AttemptResult result = new AttemptResult(attemptClass, cause, scope, RetryPolicy.DEFAULT, history, null, 0);
             // An enclosing job must not retry what a classifier has called permanent.
@@ -141,15 +141,15 @@ public final class SingleCall<R extends @Nullable Object> extends CancellableTas
                     attemptClass.isThrottled() ? null : TaskFutures.getPendingTermination(stage);
             if (termination != null) {
                 termination.whenComplete((_, _) -> {
-                    release(permit, result);
+                    permit.release(result, true);
                     TaskFutures.markTerminated(this);
                 });
                 finish(value, failure, false);
                 return;
             }
             stage = null;
-            ThrottleDecision decision = release(permit, result);
-            if (decision == null || abandoned) {
+            ThrottleDecision decision = permit.release(result, true);
+            if (decision == null || isAbandoned()) {
                 finish(value, failure, true);
             } else if (decision.inputFailure() != null) {
                 finish(null, decision.inputFailure(), true);
@@ -165,11 +165,6 @@ public final class SingleCall<R extends @Nullable Object> extends CancellableTas
         }
     }
 
-    private static @Nullable ThrottleDecision release(LimitPermit permit, AttemptResult result) {
-        Objects.requireNonNull(result.scope()).markReleased();
-        return permit.release(result, true);
-    }
-
     private void repeat(ThrottleDecision decision, AttemptResult result) {
         history = history.withThrottle(decision);
         lastThrottle = result.error();
@@ -180,8 +175,7 @@ public final class SingleCall<R extends @Nullable Object> extends CancellableTas
             acquirePermit(false);
         } else {
             remainingWaitNanos -= delayNanos;
-            Clock clock = limiter.getClock();
-            delayTask = clock.scheduleUserTaskAt(clock.getNanos() + delayNanos, () -> acquirePermit(false));
+            delayTask = limiter.getClock().scheduleUserTask(delayNanos, () -> acquirePermit(false));
         }
     }
 
@@ -192,28 +186,19 @@ public final class SingleCall<R extends @Nullable Object> extends CancellableTas
 
     private void finish(@Nullable R value, @Nullable Throwable error, boolean terminated) {
         operation = null;
-        if (!abandoned) {
-            TaskFutures.<R>complete(this, value, error, terminated);
-        } else if (terminated) {
-            TaskFutures.markTerminated(this);
-        }
+        TaskFutures.<R>complete(this, value, error, terminated);
     }
 
     @Override
     protected @Nullable CompletableFuture<?> getPendingTermination() {
         CompletableFuture<?> own = super.getPendingTermination();
-        return own != null && !abandoned && TaskFutures.getPendingTermination(stage) instanceof OpenResult open
+        return own != null && !isAbandoned() && TaskFutures.getPendingTermination(stage) instanceof OpenResult open
                 ? open
                 : own;
     }
 
     @Override
     protected void onAbandoned(@Nullable Throwable cause) {
-        abandoned = true;
-        stopWork();
-    }
-
-    private void stopWork() {
         Waiter queued = waiter;
         Future<?> delay = delayTask;
         CompletionStage<?> running = stage;
@@ -240,11 +225,12 @@ public final class SingleCall<R extends @Nullable Object> extends CancellableTas
             if (deadlineNanos == Clock.NEVER || ended) {
                 return;
             }
-            if (deadlineNanos <= limiter.getClock().getNanos()) {
+            long delayNanos = deadlineNanos - limiter.getClock().getNanos();
+            if (delayNanos <= 0) {
                 expire();
-                return;
+            } else {
+                timeoutTask = limiter.getClock().scheduleUserTask(delayNanos, this::expire);
             }
-            timeoutTask = limiter.getClock().scheduleUserTaskAt(deadlineNanos, this::expire);
         }
 
         boolean leaveQueue() {
@@ -256,7 +242,8 @@ public final class SingleCall<R extends @Nullable Object> extends CancellableTas
         protected void onGranted(LimitPermit permit, Executor starter) {
             markEnded();
             if (deadlineNanos != Clock.NEVER) {
-                deductWait(deadlineNanos);
+                remainingWaitNanos =
+                        Math.max(0, deadlineNanos - limiter.getClock().getNanos());
             }
             try {
                 starter.execute(() -> start(permit));
@@ -292,9 +279,5 @@ public final class SingleCall<R extends @Nullable Object> extends CancellableTas
                 task.cancel(false);
             }
         }
-    }
-
-    private void deductWait(long deadlineNanos) {
-        remainingWaitNanos = Math.max(0, deadlineNanos - limiter.getClock().getNanos());
     }
 }

@@ -22,8 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("ReferenceEquality") // Limiters have identity.
 public final class AttemptScope {
-    private static final ThreadLocal<@Nullable AttemptScope[]> CURRENT =
-            ThreadLocal.withInitial(() -> new AttemptScope[1]);
+    private static final ThreadLocal<@Nullable AttemptScope> CURRENT = new ThreadLocal<>();
 
     private final @Nullable AttemptScope parent;
     // The shared limiters whose permits the attempt holds, for comparison by identity.
@@ -57,7 +56,7 @@ public final class AttemptScope {
 
     /** Returns the scope of the attempt whose operation this thread is running, if it has one. */
     public static @Nullable AttemptScope getCurrent() {
-        return CURRENT.get()[0];
+        return CURRENT.get();
     }
 
     /** Returns the context for code that an operation leaves to another thread. */
@@ -68,14 +67,7 @@ public final class AttemptScope {
     /** Calls an operation inside this scope, as {@link Stages#call} does. */
     public <T extends @Nullable Object> CompletionStage<?> callOperation(
             Function<? super T, ? extends @Nullable CompletionStage<?>> operation, T input) {
-        @Nullable AttemptScope[] current = CURRENT.get();
-        AttemptScope outer = current[0];
-        current[0] = this;
-        try {
-            return Stages.<T>call(operation, input);
-        } finally {
-            current[0] = outer;
-        }
+        return this.<CompletionStage<?>, RuntimeException>callInside(() -> Stages.<T>call(operation, input));
     }
 
     /** Runs the attempt's work on another thread, inside this scope. */
@@ -83,13 +75,16 @@ public final class AttemptScope {
         if (workStartNanos == Clock.NEVER) {
             workStartNanos = clock.getNanos();
         }
-        @Nullable AttemptScope[] current = CURRENT.get();
-        AttemptScope outer = current[0];
-        current[0] = this;
+        return this.<R, Exception>callInside(work::call);
+    }
+
+    private <R extends @Nullable Object, X extends Throwable> R callInside(ScopedValue.CallableOp<R, X> task) throws X {
+        AttemptScope outer = CURRENT.get();
+        CURRENT.set(this);
         try {
-            return work.call();
+            return task.call();
         } finally {
-            current[0] = outer;
+            CURRENT.set(outer);
         }
     }
 

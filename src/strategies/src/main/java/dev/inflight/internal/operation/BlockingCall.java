@@ -3,9 +3,6 @@ package dev.inflight.internal.operation;
 import dev.inflight.internal.concurrent.CallerContext;
 import dev.inflight.internal.concurrent.Stages;
 import dev.inflight.internal.concurrent.TaskFutures;
-import dev.inflight.internal.concurrent.VarHandles;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
 import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
@@ -20,22 +17,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * One call of a blocking function, and its future.
  *
- * <p>{@code state} is null while the call is queued, its thread while the function runs, and then {@code RETURNED} or {@code
- * ABANDONED}. Whoever abandons a running call interrupts it under the monitor, which the thread enters before it clears its
+ * <p>Whoever abandons a running call interrupts {@code runner} under the monitor, which that thread enters before it clears its
  * interrupt status, so an interrupt never reaches the thread's next task.
  */
 public final class BlockingCall<R extends @Nullable Object> extends OperationFuture<R> {
-    private enum End {
-        RETURNED,
-        ABANDONED
-    }
-
-    private static final VarHandle STATE = VarHandles.findField(MethodHandles.lookup(), "state", Object.class);
-
     private final Callable<? extends R> function;
     private final @Nullable AttemptScope scope = AttemptScope.getCurrent();
     private final CallerContext context = AttemptScope.captureContext(scope);
-    private volatile @Nullable Object state;
+    /** The thread that runs the function, until that returns. */
+    private @Nullable Thread runner;
+
+    private boolean interrupted;
 
     private BlockingCall(Callable<? extends R> function) {
         this.function = function;
@@ -73,20 +65,21 @@ public final class BlockingCall<R extends @Nullable Object> extends OperationFut
         } finally {
             call.cancel(true);
         }
-        if (!call.isCompletedExceptionally()) {
-            return call.resultNow();
-        }
-        Throwable failure = Stages.unwrap(call.handle((_, error) -> error).join());
-        if (failure instanceof Error error) {
-            throw error;
-        }
-        throw failure instanceof Exception exception ? exception : new CompletionException(failure);
+        Throwable failure = Stages.getError(call);
+        return switch (failure == null ? null : Stages.unwrap(failure)) {
+            case null -> call.resultNow();
+            case Exception e -> throw e;
+            case Error e -> throw e;
+            case Throwable e -> throw new CompletionException(e);
+        };
     }
 
     private void run() {
-        Thread thread = Thread.currentThread();
-        if (!STATE.compareAndSet(this, null, thread)) {
-            return;
+        synchronized (this) {
+            if (isAbandoned()) {
+                return;
+            }
+            runner = Thread.currentThread();
         }
         R value = null;
         Throwable error = null;
@@ -95,34 +88,27 @@ public final class BlockingCall<R extends @Nullable Object> extends OperationFut
         } catch (Throwable e) {
             error = e;
         }
-        if (STATE.compareAndSet(this, thread, End.RETURNED)) {
-            TaskFutures.<R>completeHere(this, value, error);
-            return;
-        }
         synchronized (this) {
-            Thread.interrupted();
+            runner = null;
+            if (interrupted) {
+                Thread.interrupted();
+            }
         }
-        // Whoever abandoned the call completes it, and not with the error that the interrupt caused.
-        TaskFutures.markTerminated(this);
+        TaskFutures.<R>complete(this, value, error, true);
     }
 
     @Override
     @SuppressWarnings("Interruption") // The monitor keeps it within the call.
     protected void onAbandoned(@Nullable Throwable cause) {
-        Object previous;
         synchronized (this) {
-            previous = STATE.getAndSet(this, End.ABANDONED);
-            if (previous instanceof Thread runner) {
-                runner.interrupt();
+            if (runner != null) {
+                if (!interrupted) {
+                    runner.interrupt();
+                }
+                interrupted = true;
+                return;
             }
         }
-        if (previous == null || previous == End.RETURNED) {
-            TaskFutures.markTerminated(this);
-        }
-    }
-
-    @Override
-    protected boolean isAbandoned() {
-        return state == End.ABANDONED;
+        TaskFutures.markTerminated(this);
     }
 }

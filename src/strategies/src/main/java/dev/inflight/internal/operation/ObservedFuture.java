@@ -24,7 +24,6 @@ public final class ObservedFuture<R extends @Nullable Object> extends OperationF
 
     private final CompletionStage<? extends R> stage;
     private final Consumer<? super R> onDiscard;
-    private volatile boolean abandoned;
     private volatile boolean stageCompleted;
 
     private ObservedFuture(CompletionStage<? extends R> stage, Consumer<? super R> onDiscard) {
@@ -50,7 +49,7 @@ public final class ObservedFuture<R extends @Nullable Object> extends OperationF
         stage.whenComplete((value, error) -> {
             Throwable failure;
             try {
-                failure = error instanceof ClassifiedException || (error != null && future.abandoned)
+                failure = error instanceof ClassifiedException || (error != null && future.isAbandoned())
                         ? error
                         : context.<@Nullable Throwable, RuntimeException>call(() -> error == null
                                 ? onSuccess.observe(value, scope)
@@ -84,21 +83,12 @@ public final class ObservedFuture<R extends @Nullable Object> extends OperationF
         if (termination != null) {
             termination.whenComplete((_, _) -> TaskFutures.markTerminated(this));
         }
-        if (!abandoned) {
-            TaskFutures.<R>complete(this, value, failure, termination == null);
-        } else if (termination == null) {
-            TaskFutures.markTerminated(this);
-        }
+        TaskFutures.<R>complete(this, value, failure, termination == null);
     }
 
     @Override
     protected @Nullable CompletableFuture<?> getPendingTermination() {
         return stageCompleted ? TaskFutures.getPendingTermination(stage) : super.getPendingTermination();
-    }
-
-    @Override
-    protected boolean isAbandoned() {
-        return abandoned;
     }
 
     @Override
@@ -110,7 +100,6 @@ public final class ObservedFuture<R extends @Nullable Object> extends OperationF
 
     @Override
     protected void onAbandoned(@Nullable Throwable cause) {
-        abandoned = true;
         Stages.cancel(stage);
         if (!Stages.isCancellable(stage)) {
             // Nothing shows whether its work goes on, and a timeout must free its permit.

@@ -9,25 +9,18 @@ import org.jspecify.annotations.Nullable;
  * like, so such a stage passes on both cancellation and the wait for termination.
  */
 public abstract class OperationFuture<R extends @Nullable Object> extends CancellableTaskFuture<R> {
-    /** Returns whether {@link #onAbandoned} has stopped the task. */
-    protected abstract boolean isAbandoned();
-
     @Override
     public final <U extends @Nullable Object> CompletableFuture<U> newIncompleteFuture() {
-        return new DerivedFuture<U>(this);
+        return new DerivedFuture<U>();
     }
 
-    private static final class DerivedFuture<V extends @Nullable Object> extends CancellableTaskFuture<V> {
-        private final OperationFuture<?> source;
-
-        DerivedFuture(OperationFuture<?> source) {
-            this.source = source;
-        }
+    private final class DerivedFuture<V extends @Nullable Object> extends CancellableTaskFuture<V> {
+        private final OperationFuture<R> source = OperationFuture.this;
 
         @Override
         protected void onAbandoned(@Nullable Throwable cause) {
             // Cancelling the source here would complete this stage before its own completer can.
-            source.onAbandoned(cause);
+            source.abandon(cause);
         }
 
         @Override
@@ -42,7 +35,7 @@ public abstract class OperationFuture<R extends @Nullable Object> extends Cancel
 
         @Override
         public <U extends @Nullable Object> CompletableFuture<U> newIncompleteFuture() {
-            return new DerivedFuture<U>(source);
+            return source.<U>newIncompleteFuture();
         }
     }
 }

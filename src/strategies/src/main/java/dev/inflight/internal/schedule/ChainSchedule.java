@@ -1,16 +1,16 @@
 package dev.inflight.internal.schedule;
 
+import dev.inflight.internal.source.IndexedInput;
 import dev.inflight.internal.source.InputSource;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Queue;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Lanes that each prefetch their next input as they start the current one. */
 public final class ChainSchedule extends Schedule {
-    private record IndexedInput(long index, @Nullable Object input) {}
-
     private final int maxLaneCount;
     /** Prefetched inputs whose lane is free. */
     private final Queue<IndexedInput> ready = new ArrayDeque<>();
@@ -59,14 +59,8 @@ public final class ChainSchedule extends Schedule {
     }
 
     @Override
-    public boolean hasPendingInputs() {
-        return !ready.isEmpty() || !successors.isEmpty();
-    }
-
-    @Override
-    public void drainPendingInputsTo(Map<Long, @Nullable Object> inputs) {
-        ready.forEach(pending -> inputs.put(pending.index(), pending.input()));
-        successors.values().forEach(pending -> inputs.put(pending.index(), pending.input()));
+    public Stream<IndexedInput> streamPendingInputs() {
+        return Stream.concat(ready.stream(), successors.values().stream());
     }
 
     private IndexedInput prefetchInput() {

@@ -1,11 +1,12 @@
 package dev.inflight.internal.schedule;
 
+import dev.inflight.internal.source.IndexedInput;
 import dev.inflight.internal.source.InputSource;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads all the inputs that it may, and hands them out in order of falling cost; equal costs keep input order. */
@@ -52,12 +53,7 @@ public final class LongestFirstSchedule extends Schedule {
     }
 
     @Override
-    public boolean hasPendingInputs() {
-        return !pending.isEmpty();
-    }
-
-    @Override
-    public void drainPendingInputsTo(Map<Long, @Nullable Object> inputs) {
-        pending.forEach(costed -> inputs.put(costed.index(), costed.input()));
+    public Stream<IndexedInput> streamPendingInputs() {
+        return pending.stream().map(costed -> new IndexedInput(costed.index(), costed.input()));
     }
 }

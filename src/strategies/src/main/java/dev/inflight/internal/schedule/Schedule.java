@@ -1,7 +1,8 @@
 package dev.inflight.internal.schedule;
 
+import dev.inflight.internal.source.IndexedInput;
 import dev.inflight.internal.source.InputSource;
-import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,15 +47,8 @@ public abstract class Schedule {
         return false;
     }
 
-    /** Returns whether it has read inputs that it has not handed out. */
-    public boolean hasPendingInputs() {
-        return false;
-    }
-
-    /** Adds those inputs, by index. */
-    public void drainPendingInputsTo(Map<Long, @Nullable Object> inputs) {}
-
-    public final boolean isExhausted() {
-        return !hasPendingInputs() && source.isExhausted();
+    /** Returns the inputs that it has read and not handed out. */
+    public Stream<IndexedInput> streamPendingInputs() {
+        return Stream.empty();
     }
 }

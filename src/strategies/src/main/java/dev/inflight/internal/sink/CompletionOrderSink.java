@@ -1,52 +1,34 @@
 package dev.inflight.internal.sink;
 
-import dev.inflight.internal.concurrent.Preconditions;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Delivers each outcome to a listener as it comes. */
-public final class CompletionOrderSink<R extends @Nullable Object> extends StreamingSink<R> {
-    private final Consumer<InputOutcome<R>> listener;
+/** Delivers each outcome as it comes, up to the failure that is one too many. Without {@code deliversFailures}, it retains those. */
+public final class CompletionOrderSink<R extends @Nullable Object> extends ResultSink<R> {
     private final boolean deliversFailures;
-    private long allowedFailureCount;
+    private final Consumer<InputOutcome<R>> listener;
 
-    /** Creates a sink whose listener gets every outcome, up to the failure that is one too many. */
-    public CompletionOrderSink(long maxFailures, Consumer<InputOutcome<R>> listener) {
-        allowedFailureCount = Preconditions.requireAtLeast(0, "maxFailures", maxFailures);
+    public CompletionOrderSink(long maxFailures, boolean deliversFailures, Consumer<InputOutcome<R>> listener) {
+        super(maxFailures);
+        this.deliversFailures = deliversFailures;
         this.listener = listener;
-        deliversFailures = true;
-    }
-
-    /** Creates a sink whose listener gets only successes. The first failure ends the job. */
-    public CompletionOrderSink(Consumer<InputOutcome<R>> listener) {
-        this.listener = listener;
-        deliversFailures = false;
-    }
-
-    @Override
-    public boolean hasListener() {
-        return true;
     }
 
     @Override
     public void onSuccess(long index, @Nullable Object input, R value) {
-        deliverOrRetain(index, input, value, null);
+        deliverOrRetain(index, createOutcome(index, input, value, null));
     }
 
     @Override
-    public FailureAction onFailure(long index, @Nullable Object input, Throwable error) {
-        if (!deliversFailures) {
-            return super.onFailure(index, input, error);
-        }
-        deliverOrRetain(index, input, null, error);
-        return --allowedFailureCount >= 0 ? FailureAction.CONTINUE : FailureAction.STOP;
+    public void onFailure(long index, @Nullable Object input, Throwable error) {
+        deliverOrRetain(index, createOutcome(index, input, null, error));
     }
 
-    private void deliverOrRetain(long index, @Nullable Object input, @Nullable R value, @Nullable Throwable error) {
-        if (deliver(listener, new InputOutcome<R>(source.getOriginalIndex(index), input, value, error))) {
-            source.acknowledge(index, error == null);
+    private void deliverOrRetain(long index, InputOutcome<R> outcome) {
+        if ((deliversFailures || outcome.error() == null) && deliver(listener, outcome)) {
+            source.acknowledge(index, outcome.error() == null);
         } else {
-            retain(new InputOutcome<R>(index, input, value, error));
+            retained.put(index, outcome);
         }
     }
 }

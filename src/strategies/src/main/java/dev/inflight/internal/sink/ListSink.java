@@ -1,51 +1,47 @@
 package dev.inflight.internal.sink;
 
-import dev.inflight.internal.concurrent.Preconditions;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.function.BiFunction;
-import java.util.function.Function;
+import java.util.Objects;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Collects every outcome, and ends the job at the first failure that is one too many. */
-public final class ListSink<R extends @Nullable Object, V> extends ResultSink<R, V> {
-    private final OutcomeBuffer<R> buffer;
-    private final BiFunction<OutcomeBuffer<R>, JobRecord<R>, @Nullable V> createResult;
+/**
+ * Collects every outcome. Successes go into chunks of inputs and of values, so nothing is copied, and the chunk being filled is
+ * young, where the collector's write barrier is cheapest. An outcome object is created only when it is read.
+ */
+public final class ListSink<R extends @Nullable Object> extends ResultSink<R> {
+    private static final int MAX_CHUNK_BITS = 10;
+    private static final int ASSUMED_INPUT_COUNT = 100;
+    /** Stands for a null input, as null means that there is no success. */
+    private static final Object NULL_INPUT = new Object();
+
+    private final List<@Nullable Object[]> inputChunks = new ArrayList<>();
+    private final List<@Nullable Object[]> valueChunks = new ArrayList<>();
+    private final int chunkBits;
     private final boolean failsImmediately;
-    private long allowedFailureCount;
+    private int successCount;
 
-    private ListSink(
-            Iterable<?> inputs,
-            long maxFailures,
-            boolean failsImmediately,
-            BiFunction<OutcomeBuffer<R>, JobRecord<R>, @Nullable V> createResult) {
-        allowedFailureCount = Preconditions.requireAtLeast(0, "maxFailures", maxFailures);
-        buffer = new OutcomeBuffer<>(inputs instanceof Collection<?> collection ? collection.size() : 0);
+    public ListSink(Iterable<?> inputs, long maxFailures, boolean failsImmediately) {
+        super(maxFailures);
+        int inputCount = inputs instanceof Collection<?> collection ? collection.size() : ASSUMED_INPUT_COUNT;
+        chunkBits = Math.min(MAX_CHUNK_BITS, Integer.SIZE - Integer.numberOfLeadingZeros(inputCount));
         this.failsImmediately = failsImmediately;
-        this.createResult = createResult;
-    }
-
-    /** Returns a sink whose result is the list of values. */
-    public static <R extends @Nullable Object> ListSink<R, List<R>> forValues(Iterable<?> inputs) {
-        return new ListSink<R, List<R>>(
-                inputs, 0, true, (buffer, record) -> record.stopCause() == null ? buffer.getValues() : null);
-    }
-
-    /** Returns a sink that has a result also after an early end that the user has asked for. */
-    public static <R extends @Nullable Object, V> ListSink<R, V> forOutcomes(
-            Iterable<?> inputs, long maxFailures, Function<JobRecord<R>, V> createResult) {
-        return new ListSink<R, V>(inputs, maxFailures, false, (_, record) -> createResult.apply(record));
     }
 
     @Override
     public void onSuccess(long index, @Nullable Object input, R value) {
-        buffer.putValue(index, input, value);
-    }
-
-    @Override
-    public FailureAction onFailure(long index, @Nullable Object input, Throwable error) {
-        buffer.putError(index, input, error);
-        return --allowedFailureCount >= 0 ? FailureAction.CONTINUE : FailureAction.STOP;
+        int chunk = Math.toIntExact(index) >>> chunkBits;
+        while (chunk >= valueChunks.size()) {
+            inputChunks.add(new Object[1 << chunkBits]);
+            valueChunks.add(new Object[1 << chunkBits]);
+        }
+        int offset = (int) index - (chunk << chunkBits);
+        valueChunks.get(chunk)[offset] = value;
+        inputChunks.get(chunk)[offset] = input == null ? NULL_INPUT : input;
+        successCount++;
     }
 
     @Override
@@ -54,15 +50,35 @@ public final class ListSink<R extends @Nullable Object, V> extends ResultSink<R,
     }
 
     @Override
-    public @Nullable V getResult(JobRecord<R> record) {
-        if (record.stopCause() == null) {
-            buffer.markComplete();
-        }
-        return createResult.apply(buffer, record);
+    public boolean hasListener() {
+        return false;
+    }
+
+    /** For a job whose inputs have all succeeded. The list keeps neither the inputs nor this sink. */
+    @SuppressWarnings({"unchecked", "NullAway"}) // Every element is an R.
+    public List<R> getValues() {
+        IntFunction<@Nullable Object> values = createReader(valueChunks, chunkBits);
+        return new ListView<R>(successCount, (IntFunction<R>) values);
     }
 
     @Override
+    @SuppressWarnings("unchecked") // Every value is an R.
     public List<InputOutcome<R>> getRetainedOutcomes() {
-        return buffer.getOutcomes();
+        IntFunction<@Nullable Object> inputs = createReader(inputChunks, chunkBits);
+        IntFunction<@Nullable Object> values = createReader(valueChunks, chunkBits);
+        int[] indices = IntStream.range(0, Math.toIntExact(source.getReadCount()))
+                .filter(index -> inputs.apply(index) != null || retained.containsKey((long) index))
+                .toArray();
+        return new ListView<InputOutcome<R>>(indices.length, position -> {
+            int index = indices[position];
+            Object input = inputs.apply(index);
+            return input == null
+                    ? Objects.requireNonNull(retained.get((long) index))
+                    : createOutcome(index, input == NULL_INPUT ? null : input, (R) values.apply(index), null);
+        });
+    }
+
+    private static IntFunction<@Nullable Object> createReader(List<@Nullable Object[]> chunks, int bits) {
+        return index -> index >>> bits < chunks.size() ? chunks.get(index >>> bits)[index & ((1 << bits) - 1)] : null;
     }
 }

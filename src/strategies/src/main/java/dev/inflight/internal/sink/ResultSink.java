@@ -1,31 +1,51 @@
 package dev.inflight.internal.sink;
 
 import dev.inflight.internal.concurrent.JobControl;
+import dev.inflight.internal.concurrent.Preconditions;
 import dev.inflight.internal.source.InputSource;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a job does with its outcomes. Only the job's owner calls it.
+ * What a job does with its outcomes. It retains those that it does not deliver. It calls user code never once the job is done,
+ * and never again after that code has thrown. Only the job's owner calls it.
  *
  * @param <R> the type of one input's result
- * @param <V> the type of the job's result
  */
-public abstract class ResultSink<R extends @Nullable Object, V extends @Nullable Object> {
-    /** Whether the job goes on after a failure. */
-    public enum FailureAction {
-        CONTINUE,
-        STOP
+@SuppressWarnings("NullAway.Init") // The job connects first.
+public abstract class ResultSink<R extends @Nullable Object> {
+    /** By the job's index, which differs from the outcome's if the source skips inputs. */
+    final Map<Long, InputOutcome<R>> retained = new HashMap<>();
+
+    private final long maxFailures;
+    private JobControl job;
+    InputSource source;
+    private boolean listenerFailed;
+
+    ResultSink(long maxFailures) {
+        this.maxFailures = Preconditions.requireAtLeast(0, "maxFailures", maxFailures);
     }
 
-    ResultSink() {}
-
     /** Comes first. */
-    public void connect(JobControl job, InputSource source) {}
+    public void connect(JobControl connected, InputSource connectedSource) {
+        job = connected;
+        source = connectedSource;
+    }
 
     public abstract void onSuccess(long index, @Nullable Object input, R value);
 
-    public abstract FailureAction onFailure(long index, @Nullable Object input, Throwable error);
+    public void onFailure(long index, @Nullable Object input, Throwable error) {
+        retained.put(index, createOutcome(index, input, null, error));
+    }
+
+    /** Returns how many inputs may fail before the job stops. */
+    public final long getMaxFailures() {
+        return maxFailures;
+    }
 
     /** Returns whether any failure ends the job, and the future need not wait for this sink. */
     public boolean failsImmediately() {
@@ -34,7 +54,7 @@ public abstract class ResultSink<R extends @Nullable Object, V extends @Nullable
 
     /** Returns whether it delivers outcomes to user code, so that one that it retains is undelivered. */
     public boolean hasListener() {
-        return false;
+        return true;
     }
 
     /** Delivers what has been waiting and now can go. */
@@ -50,14 +70,30 @@ public abstract class ResultSink<R extends @Nullable Object, V extends @Nullable
         return !hasListener();
     }
 
-    /** Returns whether nobody receives the values. */
-    public boolean discardsValues() {
-        return false;
+    /** Returns the outcomes that it has, in input order. Any thread may ask once the job has ended. */
+    public List<InputOutcome<R>> getRetainedOutcomes() {
+        return retained.values().stream()
+                .sorted(Comparator.comparingLong(InputOutcome::index))
+                .toList();
     }
 
-    /** Returns the result of a job that is complete, or that ended early at the user's request; then null fails it. */
-    public abstract @Nullable V getResult(JobRecord<R> record);
+    final InputOutcome<R> createOutcome(
+            long index, @Nullable Object input, @Nullable R value, @Nullable Throwable error) {
+        return new InputOutcome<R>(source.getOriginalIndex(index), input, value, error);
+    }
 
-    /** Returns the outcomes that it has, in input order. Any thread may ask once the job has ended. */
-    public abstract List<InputOutcome<R>> getRetainedOutcomes();
+    /** Returns whether the listener has taken the element. */
+    final <E extends @Nullable Object> boolean deliver(Consumer<? super E> listener, E element) {
+        if (listenerFailed || !job.canDeliver()) {
+            return false;
+        }
+        try {
+            listener.accept(element);
+            return true;
+        } catch (Throwable e) {
+            listenerFailed = true;
+            job.fail(e);
+            return false;
+        }
+    }
 }

@@ -1,6 +1,8 @@
 package dev.inflight.internal.source;
 
 import dev.inflight.internal.concurrent.JobControl;
+import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Where a job's inputs come from, and how many it has read. Only the job's owner calls it. Inputs pass through untyped. */
@@ -27,11 +29,6 @@ public abstract class InputSource {
         return false;
     }
 
-    /** Returns whether reading can run user code that is slow. */
-    public boolean mayBlock() {
-        return !isInMemory() || recordsSuccesses();
-    }
-
     /** Returns whether {@link #acknowledge} has an effect that the job's future must wait for. */
     public boolean recordsSuccesses() {
         return false;
@@ -50,10 +47,13 @@ public abstract class InputSource {
         return 0;
     }
 
-    public void close() {}
-
-    /** Does what has waited for a timer, on a thread that may run user code. */
-    public void flushIfDue() {}
+    /**
+     * Comes last. It adds to {@code cutOff} the inputs whose output may have been lost, and then calls {@code onClosed}, on any
+     * thread, with its error or null.
+     */
+    public void close(Map<Long, @Nullable Object> cutOff, Consumer<@Nullable Throwable> onClosed) {
+        onClosed.accept(null);
+    }
 
     public final void open(JobControl job) {
         failed = true;

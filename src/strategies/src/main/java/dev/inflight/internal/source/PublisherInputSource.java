@@ -1,31 +1,26 @@
 package dev.inflight.internal.source;
 
 import dev.inflight.internal.concurrent.JobControl;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Flow;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A publisher's items. Only the job's owner makes requests, so they are serial, as the rules of {@link Flow} demand. */
 @SuppressWarnings("NullAway.Init") // The job connects before the publisher can signal.
 public final class PublisherInputSource extends InputSource implements Flow.Subscriber<Object> {
     private static final int MAX_PREFETCH = 64;
-    private static final Flow.Subscription CANCELLED = new Flow.Subscription() {
-        @Override
-        public void request(long count) {}
-
-        @Override
-        public void cancel() {}
-    };
 
     private final Flow.Publisher<?> publisher;
     private final int prefetch;
     private final Queue<Object> items = new ConcurrentLinkedQueue<>();
-    private final AtomicReference<Flow.@Nullable Subscription> subscription = new AtomicReference<>();
     private JobControl job;
+    private Flow.@Nullable Subscription subscription;
+    private boolean closed;
     /** The job found no item, and must be woken by the next. */
     private volatile boolean awaitingItem;
 
@@ -47,11 +42,10 @@ public final class PublisherInputSource extends InputSource implements Flow.Subs
 
     @Override
     protected boolean isInputAvailable() {
-        Flow.Subscription upstream = subscription.get();
-        if (upstream != null && outstandingCount <= prefetch / 2 && !completed) {
+        if (subscription != null && outstandingCount <= prefetch / 2 && !completed) {
             int count = prefetch - outstandingCount;
             outstandingCount = prefetch;
-            upstream.request(count);
+            subscription.request(count);
         }
         if (!items.isEmpty()) {
             return true;
@@ -76,20 +70,24 @@ public final class PublisherInputSource extends InputSource implements Flow.Subs
     }
 
     @Override
-    public void close() {
-        Flow.Subscription upstream = subscription.getAndSet(CANCELLED);
-        if (upstream != null && error == null && !completed) {
-            upstream.cancel();
+    public void close(Map<Long, @Nullable Object> cutOff, Consumer<@Nullable Throwable> onClosed) {
+        closed = true;
+        if (subscription != null && error == null && !completed) {
+            subscription.cancel();
         }
+        onClosed.accept(null);
     }
 
     @Override
     public void onSubscribe(Flow.Subscription upstream) {
-        if (subscription.compareAndSet(null, Objects.requireNonNull(upstream))) {
-            job.wake();
-        } else {
-            upstream.cancel();
-        }
+        Objects.requireNonNull(upstream);
+        job.post(() -> {
+            if (subscription == null && !closed) {
+                subscription = upstream;
+            } else {
+                upstream.cancel();
+            }
+        });
     }
 
     @Override

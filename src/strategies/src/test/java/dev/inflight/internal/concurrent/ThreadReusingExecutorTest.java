@@ -10,8 +10,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 @Timeout(60)
-class HandOffExecutorTest {
-    private final Executor executor = new HandOffExecutor(LibraryThreads.WORKERS, LibraryThreads.TIMER);
+class ThreadReusingExecutorTest {
+    private final Executor executor = new ThreadReusingExecutor(LibraryThreads.WORKERS);
 
     @Test
     void tasksThatBlockOnEachOtherAllRun() throws InterruptedException {
