@@ -41,7 +41,7 @@ public final class KeyedLimit<K extends @Nullable Object> {
         Objects.requireNonNull(operation, "operation");
         KeyedLimiter.Entry entry = limiter.retain(key, 0);
         CompletableFuture<R> future =
-                SingleCall.<R>submit(entry.getLimiter(), SingleCall.Options.DEFAULT, weight, operation);
+                SingleCall.<R>submit(entry.limiter(), SingleCall.Options.DEFAULT, weight, operation);
         future.whenComplete((_, _) -> entry.release());
         return future;
     }

@@ -3,6 +3,7 @@ package dev.inflight.internal.checkpoint;
 import dev.inflight.StrategyFor;
 import dev.inflight.internal.concurrent.Clock;
 import dev.inflight.internal.concurrent.JobControl;
+import dev.inflight.internal.source.IndexedInput;
 import dev.inflight.internal.source.InputSource;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -30,8 +31,7 @@ public final class CheckpointInputSource extends InputSource {
     /** What the user passed to {@code withCheckpoint}. */
     public record Settings(Path path, Function<@Nullable Object, String> getId, StrategyFor.Flush flush) {}
 
-    private record OpenInput(
-            long originalIndex, String record, @Nullable Object input) {}
+    private record OpenInput(IndexedInput original, String record) {}
 
     /** Bounds the unwritten ids of a job that has a high limit or none. */
     private static final int MAX_GROUP_SIZE = 1024;
@@ -88,7 +88,7 @@ public final class CheckpointInputSource extends InputSource {
         OpenInput taken = Objects.requireNonNull(nextInput);
         nextInput = null;
         openInputs.put(getReadCount(), taken);
-        return taken.input();
+        return taken.original().input();
     }
 
     @Override
@@ -108,7 +108,7 @@ public final class CheckpointInputSource extends InputSource {
 
     @Override
     public long getOriginalIndex(long index) {
-        return Objects.requireNonNull(openInputs.get(index)).originalIndex();
+        return Objects.requireNonNull(openInputs.get(index)).original().index();
     }
 
     @Override
@@ -125,8 +125,7 @@ public final class CheckpointInputSource extends InputSource {
         if (unwritten.size() >= Math.min(MAX_GROUP_SIZE, getLimit.getAsInt()) && job.canDeliver()) {
             flushGroup();
         } else if (flushTimer == null) {
-            flushTimer =
-                    clock.scheduleUserTask(MAX_FLUSH_DELAY_NANOS, () -> job.postOn(Runnable::run, this::onFlushDue));
+            flushTimer = clock.scheduleUserTask(MAX_FLUSH_DELAY_NANOS, () -> job.post(this::onFlushDue));
         }
     }
 
@@ -144,7 +143,8 @@ public final class CheckpointInputSource extends InputSource {
             flushTimer.cancel(false);
         }
         Consumer<@Nullable Throwable> onFileClosed = closeFailure -> {
-            unwritten.forEach(open -> cutOff.put(open.originalIndex(), open.input()));
+            unwritten.forEach(
+                    open -> cutOff.put(open.original().index(), open.original().input()));
             onClosed.accept(flushFailure == null ? closeFailure : flushFailure);
         };
         try {
@@ -183,12 +183,12 @@ public final class CheckpointInputSource extends InputSource {
             writer.discardEarlierRecords();
             return;
         }
-        Object input = inputs.next();
-        String id = Objects.requireNonNull(settings.getId().apply(input), "getId returned null");
+        IndexedInput next = inputs.next();
+        String id = Objects.requireNonNull(settings.getId().apply(next.input()), "getId returned null");
         String record = CheckpointFile.formatRecord(id);
         RecordSet earlierRecords = writer.getEarlierRecords();
         if (earlierRecords == null || !earlierRecords.contains(record)) {
-            nextInput = new OpenInput(inputs.getReadCount() - 1, record, input);
+            nextInput = new OpenInput(next, record);
         } else if (!finished) {
             skippedCount++;
         }

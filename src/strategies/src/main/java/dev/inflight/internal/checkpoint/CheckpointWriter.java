@@ -32,7 +32,7 @@ final class CheckpointWriter {
         lock = new CheckpointLock(job::hasEnded);
         opened.whenComplete((_, error) -> {
             if (error == null) {
-                job.postOn(Clock.SYSTEM, () -> {});
+                job.wakeOn(Clock.SYSTEM);
             } else {
                 job.fail(error);
             }

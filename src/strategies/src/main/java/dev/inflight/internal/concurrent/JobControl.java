@@ -15,16 +15,14 @@ public interface JobControl {
 
     boolean hasPendingEvents();
 
-    /** Makes the owner, or else this thread, run {@code event} and then start what it can. Any thread may call it. */
+    /** Makes the owner, or else this thread, run the event loop again. Any thread may call it. */
+    void wake();
+
+    /** Like {@link #wake}, but a job without an owner continues in a task of {@code starter}. */
+    void wakeOn(Executor starter);
+
+    /** Like {@link #wake}, and the loop first runs {@code event}. */
     void post(Runnable event);
-
-    /** Like {@link #post}, after a change of state that the owner polls. */
-    default void wake() {
-        post(() -> {});
-    }
-
-    /** Like {@link #post}, but a job without an owner continues in a task of {@code starter}. */
-    void postOn(Executor starter, Runnable event);
 
     /** Ends the job with an error, and cancels what is in flight. Any thread may call it. */
     void fail(Throwable cause);

@@ -12,6 +12,7 @@ import dev.inflight.internal.limit.Limiter;
 import dev.inflight.internal.limit.ThrottleDecision;
 import dev.inflight.internal.operation.AttemptClass;
 import dev.inflight.internal.operation.AttemptScope;
+import dev.inflight.internal.source.IndexedInput;
 import dev.inflight.spi.AttemptReport;
 import java.util.Comparator;
 import java.util.Objects;
@@ -79,31 +80,26 @@ final class Attempt implements BiConsumer<@Nullable Object, @Nullable Throwable>
     private @Nullable CompletableFuture<?> pendingTermination;
     private @Nullable ThrottleDecision throttleDecision;
 
-    Attempt(
-            Listener listener,
-            long index,
-            @Nullable Object input,
-            @Nullable KeyPartition partition,
-            InputHistory history) {
+    Attempt(Listener listener, IndexedInput first, @Nullable KeyPartition partition, InputHistory history) {
         this.listener = listener;
-        this.index = index;
-        this.input = input;
+        index = first.index();
+        input = first.input();
         this.partition = partition;
         this.history = history;
     }
 
     /** Returns another attempt at its input. */
     Attempt repeat(InputHistory laterHistory) {
-        Attempt next = new Attempt(listener, index, input, partition, laterHistory);
+        Attempt next = new Attempt(listener, new IndexedInput(index, input), partition, laterHistory);
         next.state = State.QUEUED;
         next.weight = weight;
         return next;
     }
 
     /** Makes an attempt that has succeeded in a job without a dispatcher the first attempt at another input. */
-    Attempt reuse(long nextIndex, @Nullable Object nextInput) {
-        index = nextIndex;
-        input = nextInput;
+    Attempt reuse(IndexedInput next) {
+        index = next.index();
+        input = next.input();
         state = State.UNSTARTED;
         stage = null;
         attemptClass = null;
@@ -284,6 +280,9 @@ final class Attempt implements BiConsumer<@Nullable Object, @Nullable Throwable>
 
     /** Returns what its limiters are told, once its work has terminated. */
     AttemptResult createResult(RetryPolicy policy, long recoveryCount) {
+        if (permits.scope() != null) {
+            permits.scope().markReleased();
+        }
         Throwable cause = cancelCause == null ? error : cancelCause;
         return new AttemptResult(
                 cancelCause == null ? Objects.requireNonNull(attemptClass) : AttemptClass.classify(cancelCause),
@@ -291,7 +290,7 @@ final class Attempt implements BiConsumer<@Nullable Object, @Nullable Throwable>
                 permits.scope(),
                 policy,
                 history,
-                partition == null ? null : Optional.ofNullable(partition.getKey()),
+                partition == null ? null : Optional.ofNullable(partition.key),
                 recoveryCount);
     }
 

@@ -173,11 +173,7 @@ final class AttemptDispatcher {
         if (keys != null) {
             return keys.poll();
         }
-        if (!job.schedule.hasNext()) {
-            return null;
-        }
-        Object input = job.schedule.next();
-        return attempts.openFirstAttempt(job.schedule.getLastIndex(), input, null);
+        return job.schedule.hasNext() ? attempts.openFirstAttempt(job.schedule.next(), null) : null;
     }
 
     /** Returns why the input fails without a call: its key has been given up on, or its weight is invalid. */

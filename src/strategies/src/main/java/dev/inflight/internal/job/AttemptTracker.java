@@ -1,14 +1,17 @@
 package dev.inflight.internal.job;
 
+import dev.inflight.Job;
 import dev.inflight.internal.concurrent.JobControl;
 import dev.inflight.internal.limit.InputHistory;
 import dev.inflight.internal.schedule.Schedule;
 import dev.inflight.internal.sink.ResultSink;
 import dev.inflight.internal.source.IndexedInput;
 import dev.inflight.internal.source.InputSource;
+import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
@@ -57,12 +60,15 @@ final class AttemptTracker<R extends @Nullable Object> {
         return startedCount;
     }
 
-    long getSucceededCount() {
-        return succeededCount;
-    }
-
-    long getFailedCount() {
-        return failedCount;
+    /** Any thread may call it. */
+    Job.Progress getProgress(Optional<Job.Hold> hold) {
+        long skipped = schedule.getSource().getSkippedCount();
+        long succeeded = succeededCount + skipped;
+        long failed = failedCount;
+        int retrying = retryingCount;
+        // Starts are read last, so they are never fewer than the ends; and a loop that polls cannot cache any.
+        VarHandle.acquireFence();
+        return new Job.Progress(startedCount + skipped, succeeded, failed, skipped, retrying, hold);
     }
 
     int getInFlightCount() {
@@ -93,14 +99,14 @@ final class AttemptTracker<R extends @Nullable Object> {
         return cutOffInputs;
     }
 
-    Attempt openFirstAttempt(long index, @Nullable Object input, @Nullable KeyPartition partition) {
+    Attempt openFirstAttempt(IndexedInput input, @Nullable KeyPartition partition) {
         Attempt reused = spare;
         if (reused != null) {
             spare = null;
             waitingCount++;
-            return reused.reuse(index, input);
+            return reused.reuse(input);
         }
-        return add(new Attempt(listener, index, input, partition, InputHistory.EMPTY));
+        return add(new Attempt(listener, input, partition, InputHistory.EMPTY));
     }
 
     Attempt openFurtherAttempt(Attempt earlier, InputHistory history) {

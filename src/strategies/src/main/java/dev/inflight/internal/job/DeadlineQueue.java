@@ -49,8 +49,8 @@ final class DeadlineQueue {
         this.options = options;
         this.onExpired = onExpired;
         clock = options.getClock();
-        timer = new CoalescingTimer(dueNanos ->
-                clock.scheduleUserTask(dueNanos - clock.getNanos(), () -> job.postOn(Runnable::run, this::runExpired)));
+        timer = new CoalescingTimer(
+                dueNanos -> clock.scheduleUserTask(dueNanos - clock.getNanos(), () -> job.post(this::runExpired)));
     }
 
     void onStart(Attempt attempt) {

@@ -18,7 +18,6 @@ import dev.inflight.internal.sink.ResultSink;
 import dev.inflight.internal.source.IndexedInput;
 import dev.inflight.internal.source.InputSource;
 import dev.inflight.internal.source.UnreadInputs;
-import java.lang.invoke.VarHandle;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -132,17 +131,9 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
     }
 
     public Job.Progress getProgress() {
-        long skippedCount = source.getSkippedCount();
-        long succeededCount = attempts.getSucceededCount() + skippedCount;
-        long failedCount = attempts.getFailedCount();
-        int retryingCount = attempts.getRetryingCount();
-        // Starts are read last, so they are never fewer than the ends; and a loop that polls cannot cache any.
-        VarHandle.acquireFence();
-        long startedCount = attempts.getStartedCount() + skippedCount;
-        Optional<Job.Hold> hold = Optional.ofNullable(isRunning() ? dispatcher : null)
+        return attempts.getProgress(Optional.ofNullable(isRunning() ? dispatcher : null)
                 .map(AttemptDispatcher::findHold)
-                .map(held -> new Job.Hold(held.reason(), held.findEnd(), Optional.ofNullable(held.lastError())));
-        return new Job.Progress(startedCount, succeededCount, failedCount, skippedCount, retryingCount, hold);
+                .map(held -> new Job.Hold(held.reason(), held.findEnd(), Optional.ofNullable(held.lastError()))));
     }
 
     /** Returns a future that completes before the job's does, however the job ends. */
@@ -167,17 +158,23 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
     }
 
     @Override
-    public void post(Runnable event) {
-        if (events.enqueue(event) || tryReclaimOwnership()) {
+    public void wake() {
+        if (events.signal() || tryReclaimOwnership()) {
             resume(false);
         }
     }
 
     @Override
-    public void postOn(Executor starter, Runnable event) {
-        if (events.enqueue(event)) {
+    public void wakeOn(Executor starter) {
+        if (events.signal()) {
             handOff(starter, () -> resume(true));
         }
+    }
+
+    @Override
+    public void post(Runnable event) {
+        events.add(event);
+        wakeOn(Runnable::run);
     }
 
     @Override
@@ -224,7 +221,8 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
         // First, or the owner could start another call with the permit that this one frees.
         boolean firstFailure = fatal != null && advanceStatus(JobStatus.State.FAILING, fatal, true);
         releaseSharedPermits(attempt);
-        if (events.enqueue(() -> handleCompletion(attempt)) || owning || tryReclaimOwnership()) {
+        events.add(() -> handleCompletion(attempt));
+        if (events.signal() || owning || tryReclaimOwnership()) {
             return true;
         }
         if (firstFailure) {
@@ -379,25 +377,24 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
                 && isRunning()
                 && dispatcher == null
                 && inputs.hasNext()) {
-            Object input = inputs.next();
-            long index = inputs.getLastIndex();
+            IndexedInput next = inputs.next();
             if (!isRunning()) {
-                tracker.openFirstAttempt(index, input, null);
+                tracker.openFirstAttempt(next, null);
                 return;
             }
             tracker.countStart();
             CompletionStage<?> stage;
             try {
-                stage = Stages.requireStage(call.apply(input));
+                stage = Stages.requireStage(call.apply(next.input()));
             } catch (Throwable e) {
                 // Not through Stages.call: a stage that merges with this one could no longer stay off the heap.
-                awaitStage(tracker.openFirstAttempt(index, input, null), CompletableFuture.failedFuture(e));
+                awaitStage(tracker.openFirstAttempt(next, null), CompletableFuture.failedFuture(e));
                 continue;
             }
             if (Stages.isKnownDone(stage) && !((CompletableFuture<?>) stage).isCompletedExceptionally()) {
-                tracker.recordSuccess(index, input, ((CompletableFuture<?>) stage).getNow(null));
+                tracker.recordSuccess(next.index(), next.input(), ((CompletableFuture<?>) stage).getNow(null));
             } else {
-                awaitStage(tracker.openFirstAttempt(index, input, null), stage);
+                awaitStage(tracker.openFirstAttempt(next, null), stage);
             }
         }
     }
@@ -561,6 +558,8 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
                 if (!owning) {
                     fail(error);
                 } else if (mayClose) {
+                    // The crash may have left events in the queue.
+                    events.signal();
                     runEventLoop(false);
                 } else {
                     record.completeExceptionally(error);

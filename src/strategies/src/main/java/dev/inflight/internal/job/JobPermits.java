@@ -343,7 +343,7 @@ final class JobPermits {
             if (state.compareAndSet(WAITING, permit)) {
                 answered.add(this);
                 scheduleSweep();
-                job.postOn(starter, () -> {});
+                job.wakeOn(starter);
             } else {
                 permit.releaseUnused();
             }
@@ -353,14 +353,14 @@ final class JobPermits {
         protected void onRejected(Throwable cause) {
             state.compareAndSet(WAITING, cause);
             answered.add(this);
-            job.postOn(Runnable::run, () -> {});
+            job.wakeOn(Runnable::run);
         }
 
         @Override
         protected void onDeferred(Executor starter) {
             if (forKey) {
                 answered.add(this);
-                job.postOn(starter, () -> {});
+                job.wakeOn(starter);
             }
         }
 

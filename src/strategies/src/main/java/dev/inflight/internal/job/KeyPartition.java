@@ -7,18 +7,19 @@ import java.util.ArrayDeque;
 import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One key that has work in a job. It is forgotten when it has none. Only the job's owner calls it. */
 final class KeyPartition {
-    private final @Nullable Object key;
+    final @Nullable Object key;
+    /** Those that have no attempt yet. */
+    final Queue<IndexedInput> inputs = new ArrayDeque<>(1);
+
     private final int limit;
     /** Hears that the partition may have become ready or idle. */
     private final Consumer<KeyPartition> onChanged;
-    /** Those that have no attempt yet. */
-    private final Queue<IndexedInput> inputs = new ArrayDeque<>(1);
     /** Attempts that go ahead of the queued inputs, in input order. */
     private final Queue<Attempt> requeued = new PriorityQueue<>(1, Attempt.INPUT_ORDER);
     /** The key's shared limit, or one that the job has created to back off. */
@@ -49,17 +50,8 @@ final class KeyPartition {
     }
 
     @Nullable
-    Object getKey() {
-        return key;
-    }
-
-    @Nullable
     Limiter getLimiter() {
-        return limitEntry == null ? null : limitEntry.getLimiter();
-    }
-
-    Queue<IndexedInput> getInputs() {
-        return inputs;
+        return limitEntry == null ? null : limitEntry.limiter();
     }
 
     void retainLimit(KeyedLimiter limiters) {
@@ -101,14 +93,14 @@ final class KeyPartition {
 
     /** Uses its turn, and returns its next attempt, which holds a slot of the key. */
     @Nullable
-    Attempt takeTurn(Function<KeyPartition, Attempt> openNextInput) {
+    Attempt takeTurn(BiFunction<IndexedInput, KeyPartition, Attempt> openAttempt) {
         queuedForTurn = false;
         if (!isReady()) {
             return null;
         }
         Attempt attempt = requeued.poll();
         if (attempt == null) {
-            attempt = openNextInput.apply(this);
+            attempt = openAttempt.apply(inputs.remove(), this);
             openCount++;
         }
         activeCount++;

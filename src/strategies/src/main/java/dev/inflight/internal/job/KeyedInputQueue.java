@@ -38,7 +38,7 @@ final class KeyedInputQueue {
     Stream<IndexedInput> streamQueuedInputs() {
         return queuedCount == 0
                 ? Stream.empty()
-                : partitions.values().stream().flatMap(partition -> partition.getInputs().stream());
+                : partitions.values().stream().flatMap(partition -> partition.inputs.stream());
     }
 
     /** Returns the next attempt of the next partition that has a free slot, which it takes. */
@@ -50,7 +50,7 @@ final class KeyedInputQueue {
                 break;
             }
             newestPartition = newestPartition == partition ? null : newestPartition;
-            Attempt attempt = partition == null ? null : partition.takeTurn(this::openNextInput);
+            Attempt attempt = partition == null ? null : partition.takeTurn(this::openAttempt);
             if (attempt != null) {
                 return attempt;
             }
@@ -76,7 +76,7 @@ final class KeyedInputQueue {
 
     private void onChanged(KeyPartition partition) {
         if (partition.isIdle()) {
-            if (partitions.remove(partition.getKey(), partition)) {
+            if (partitions.remove(partition.key, partition)) {
                 partition.releaseLimit();
             }
         } else if (partition.tryQueueForTurn()) {
@@ -90,10 +90,9 @@ final class KeyedInputQueue {
         partitions.clear();
     }
 
-    private Attempt openNextInput(KeyPartition partition) {
-        IndexedInput queued = partition.getInputs().remove();
+    private Attempt openAttempt(IndexedInput queued, KeyPartition partition) {
         queuedCount--;
-        return job.attempts.openFirstAttempt(queued.index(), queued.input(), partition);
+        return job.attempts.openFirstAttempt(queued, partition);
     }
 
     /** Reads one input into its partition, if one may be read. */
@@ -101,15 +100,15 @@ final class KeyedInputQueue {
         if (isReadAheadFull() || !job.isRunning() || !job.schedule.hasNext()) {
             return false;
         }
-        Object input = job.schedule.next();
+        IndexedInput next = job.schedule.next();
         KeyPartition partition;
         try {
-            partition = partitions.computeIfAbsent(keying.getKey().apply(input), this::createPartition);
+            partition = partitions.computeIfAbsent(keying.getKey().apply(next.input()), this::createPartition);
         } catch (Throwable e) {
-            job.attempts.recordFailure(job.schedule.getLastIndex(), input, e);
+            job.attempts.recordFailure(next.index(), next.input(), e);
             return true;
         }
-        partition.getInputs().add(new IndexedInput(job.schedule.getLastIndex(), input));
+        partition.inputs.add(next);
         queuedCount++;
         onChanged(partition);
         return true;

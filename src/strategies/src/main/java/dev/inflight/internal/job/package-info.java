@@ -1,5 +1,2 @@
 /** The engine that runs one job. */
-@NullMarked
 package dev.inflight.internal.job;
-
-import org.jspecify.annotations.NullMarked;

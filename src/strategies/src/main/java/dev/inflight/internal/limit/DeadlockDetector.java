@@ -2,12 +2,11 @@ package dev.inflight.internal.limit;
 
 import dev.inflight.internal.concurrent.Clock;
 import dev.inflight.internal.operation.AttemptScope;
-import java.util.ArrayList;
-import java.util.Collection;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Finds nested calls that can never get a permit, because every permit is held by an operation that made such a call.
@@ -15,32 +14,20 @@ import java.util.concurrent.TimeUnit;
  * guards it.
  */
 final class DeadlockDetector {
+    static final String MESSAGE = "a nested call can never get a permit: every permit of its SharedLimit is held by an"
+            + " operation that waits for another call on the same limit. Put the limit on the innermost calls only";
+
     private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
     /** Code that has deadlocked once will do so for each of its inputs. */
     private static final long REPEAT_GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
-    private final Object limiter;
-    private final Clock clock;
-    private final Runnable onGraceExpired;
     private long graceNanos = GRACE_NANOS;
     private boolean watching;
     private long attemptCountAtStart;
 
-    DeadlockDetector(Object limiter, Clock clock, Runnable onGraceExpired) {
-        this.limiter = limiter;
-        this.clock = clock;
-        this.onGraceExpired = onGraceExpired;
-    }
-
-    static IllegalStateException createError() {
-        return new IllegalStateException("a nested call can never get a permit: every permit of its SharedLimit is held"
-                + " by an operation that waits for another call on the same limit. Put the limit on the innermost calls"
-                + " only");
-    }
-
     /** Starts the grace period, unless one is running. */
     @SuppressWarnings("FutureReturnValueIgnored")
-    void watch(long attemptCount) {
+    void watch(long attemptCount, Clock clock, Runnable onGraceExpired) {
         if (!watching) {
             watching = true;
             attemptCountAtStart = attemptCount;
@@ -48,23 +35,17 @@ final class DeadlockDetector {
         }
     }
 
-    /** After the grace period: returns the waiters that are deadlocked, which may be none. */
-    List<PermitWaiter> findDeadlockedWaiters(Collection<PermitWaiter> waiters, long attemptCount, int inFlight) {
+    /** After the grace period: returns those of the limiter's nested waiters that are deadlocked, which may be none. */
+    Set<PermitWaiter> findDeadlocked(List<PermitWaiter> nested, Object limiter, long attemptCount, int inFlight) {
         watching = false;
         if (attemptCount != attemptCountAtStart) {
-            return List.of();
+            return Set.of();
         }
-        List<PermitWaiter> nestedWaiters = new ArrayList<>();
-        Set<AttemptScope> waitingHolders = new HashSet<>();
-        for (PermitWaiter waiter : waiters) {
-            List<AttemptScope> holders = waiter.findHolders(limiter);
-            if (!holders.isEmpty() && waiter.isAwaited()) {
-                nestedWaiters.add(waiter);
-                waitingHolders.addAll(holders);
-            }
-        }
-        boolean deadlocked = !nestedWaiters.isEmpty() && waitingHolders.size() >= inFlight;
+        Set<PermitWaiter> awaited =
+                nested.stream().filter(PermitWaiter::isAwaited).collect(Collectors.toSet());
+        Stream<AttemptScope> holders = awaited.stream().flatMap(waiter -> waiter.findHolders(limiter).stream());
+        boolean deadlocked = !awaited.isEmpty() && holders.distinct().count() >= inFlight;
         graceNanos = deadlocked ? REPEAT_GRACE_NANOS : GRACE_NANOS;
-        return deadlocked ? nestedWaiters : List.of();
+        return deadlocked ? awaited : Set.of();
     }
 }

@@ -17,18 +17,7 @@ public final class KeyedLimiter {
     private static final int KEYS_EXAMINED_PER_CREATION = 3;
 
     /** A key's limiter. The key is in use from {@link #retain} until {@link #release}. */
-    public static final class Entry {
-        private final Limiter limiter;
-        private final AtomicInteger userCount = new AtomicInteger();
-
-        private Entry(Limiter limiter) {
-            this.limiter = limiter;
-        }
-
-        public Limiter getLimiter() {
-            return limiter;
-        }
-
+    public record Entry(Limiter limiter, AtomicInteger userCount) {
         public void release() {
             userCount.decrementAndGet();
         }
@@ -54,8 +43,8 @@ public final class KeyedLimiter {
         Entry entry = retainIfPresent(key);
         if (entry == null) {
             evictIdleKeys();
-            entry = new Entry(new Limiter(settings, settings.store() == null ? "" : String.valueOf(key), startedCount));
-            entry.userCount.incrementAndGet();
+            Limiter limiter = new Limiter(settings, settings.store() == null ? "" : String.valueOf(key), startedCount);
+            entry = new Entry(limiter, new AtomicInteger(1));
             entries.put(key, entry);
         }
         return entry;

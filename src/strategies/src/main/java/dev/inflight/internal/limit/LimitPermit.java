@@ -52,9 +52,6 @@ public final class LimitPermit {
      */
     public @Nullable ThrottleDecision release(AttemptResult result, boolean primary) {
         released = true;
-        if (result.scope() != null) {
-            result.scope().markReleased();
-        }
         return limiter.release(this, sample, result, primary);
     }
 }

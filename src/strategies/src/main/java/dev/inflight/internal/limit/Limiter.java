@@ -17,7 +17,6 @@ import dev.inflight.spi.PermitRequest;
 import dev.inflight.spi.ProviderStatus;
 import dev.inflight.spi.RateConfig;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -76,8 +75,8 @@ public final class Limiter {
     /** The waiters of a remote limit that have not been told of a denial. */
     private final Set<PermitWaiter> undeferred = new LinkedHashSet<>();
 
-    private @Nullable CoalescingTimer retryTimer;
-    private @Nullable DeadlockDetector deadlockDetector;
+    private final CoalescingTimer retryTimer;
+    private final DeadlockDetector deadlockDetector = new DeadlockDetector();
     private boolean requesting;
     private boolean stale;
     private boolean blocked;
@@ -99,6 +98,7 @@ public final class Limiter {
         defaultStarter = settings.startsInline() ? INLINE : clock;
         log = new PauseLog(settings.log());
         config = settings.config();
+        retryTimer = new CoalescingTimer(dueNanos -> clock.scheduleAt(dueNanos, this::onRetryTimerExpired));
         controller = new OverloadController(clock, forKey, startedCount);
         pacer = settings.config().adaptive() ? new AdaptivePacer() : null;
         provider = settings.createProvider(key, () -> requestPermits(clock));
@@ -181,22 +181,12 @@ public final class Limiter {
 
     /** Queues a waiter, which may be granted or rejected before this returns. */
     public void enqueue(PermitWaiter waiter, boolean atFront) {
-        boolean nested = !waiter.findHolders(this).isEmpty();
         Throwable rejection;
         boolean behindDenied;
         synchronized (this) {
-            boolean full = !remote && controller.getInFlight() >= config.maxInFlight();
             rejection = controller.findRejection(waiter.policy);
             controller.checkExcessiveDelay(waiter.policy);
-            if (rejection == null) {
-                waiters.add(waiter, atFront, nested);
-                blocked |= full;
-                onQueueChanged();
-            }
-            behindDenied = full || (blocked && waiters.peek() != waiter);
-            if (remote && rejection == null && !behindDenied) {
-                undeferred.add(waiter);
-            }
+            behindDenied = rejection == null && add(waiter, atFront);
         }
         if (rejection != null) {
             waiter.onRejected(rejection);
@@ -322,7 +312,7 @@ public final class Limiter {
                 decision = failure == null || forKey ? decision : decision.withLimitFailure(failure);
                 // Inputs that are throttled again may be the cause, so the next probe goes to one that never was.
                 if (result.history().throttles() != null && getPauseNanos() > 0 && controller.getInFlight() == 0) {
-                    waiters.promoteFirstUnthrottled();
+                    waiters.promoteFirst(waiter -> !waiter.throttled);
                 }
             }
             if (primary) {
@@ -497,8 +487,9 @@ public final class Limiter {
                         remote ? MIN_REMOTE_BATCH_SIZE : MIN_LOCAL_BATCH_SIZE,
                         MAX_BATCH_SIZE);
         List<Long> weights = new ArrayList<>();
-        for (PermitWaiter waiter : waiters.getFirst(batchSize)) {
-            if (waiter != first && getDelayNanos(weights.size(), waiter.policy, false) > 0) {
+        for (PermitWaiter waiter : waiters.getEligible()) {
+            if (weights.size() == batchSize
+                    || (waiter != first && getDelayNanos(weights.size(), waiter.policy, false) > 0)) {
                 break;
             }
             weights.add(waiter.weight);
@@ -511,21 +502,20 @@ public final class Limiter {
     /** Gives the permits to the waiters that are first now, and returns whether to ask again. */
     private boolean handleGrant(PermitRequest request, PermitGrant grant, Executor starter) {
         List<Permit> permits = grant.permits();
-        List<LimitPermit> granted = new ArrayList<>(permits.size());
-        List<PermitWaiter> first;
+        Map<PermitWaiter, LimitPermit> granted = new LinkedHashMap<>();
         boolean again;
         synchronized (this) {
             requesting = false;
             blocked = false;
             providerHold = null;
             lastGrantSize = permits.size();
-            first = permits.isEmpty() ? List.of() : waiters.getFirst(permits.size());
-            for (PermitWaiter waiter : first) {
+            while (granted.size() < permits.size() && hasWaiters) {
+                PermitWaiter waiter = Objects.requireNonNull(waiters.peek());
                 if (waiter.weight != request.weights().get(granted.size())
                         || getDelayNanos(0, waiter.policy, waiters.isPromoted(waiter)) > 0) {
                     break;
                 }
-                granted.add(grant(permits.get(granted.size()), waiter.weight, waiter.policy));
+                granted.put(waiter, grant(permits.get(granted.size()), waiter.weight, waiter.policy));
                 remove(waiter);
             }
             boolean denied = permits.size() < request.weights().size();
@@ -534,12 +524,10 @@ public final class Limiter {
                 blockOnProvider(grant.retryDelayNanos());
             }
         }
-        for (int index = permits.size() - 1; index >= granted.size(); index--) {
-            permits.get(index).release(AttemptReport.UNUSED);
-        }
-        for (int index = 0; index < granted.size(); index++) {
-            first.get(index).onGranted(granted.get(index), starter);
-        }
+        permits.subList(granted.size(), permits.size())
+                .reversed()
+                .forEach(unused -> unused.release(AttemptReport.UNUSED));
+        granted.forEach((waiter, permit) -> waiter.onGranted(permit, starter));
         return again;
     }
 
@@ -554,19 +542,14 @@ public final class Limiter {
 
     private void block(long delayNanos) {
         blocked = true;
-        watchForDeadlock();
-        if (delayNanos == Clock.NEVER) {
-            return;
+        if (delayNanos != Clock.NEVER) {
+            retryTimer.scheduleNoLaterThan(clock.getNanos() + Math.min(delayNanos, Clock.MAX_DURATION_NANOS));
         }
-        if (retryTimer == null) {
-            retryTimer = new CoalescingTimer(dueNanos -> clock.scheduleAt(dueNanos, this::onRetryTimerExpired));
-        }
-        retryTimer.scheduleNoLaterThan(clock.getNanos() + Math.min(delayNanos, Clock.MAX_DURATION_NANOS));
     }
 
     /** Tells the waiters of a remote limit, and the log, if the first waiter has been denied. */
     private void announceDenial() {
-        if (remote && hasWaiters) {
+        if (remote) {
             List<PermitWaiter> deferred;
             synchronized (this) {
                 deferred = blocked ? List.copyOf(undeferred) : List.of();
@@ -588,7 +571,7 @@ public final class Limiter {
 
     private void onRetryTimerExpired() {
         synchronized (this) {
-            Objects.requireNonNull(retryTimer).cancel();
+            retryTimer.cancel();
         }
         requestPermits(clock);
     }
@@ -597,7 +580,7 @@ public final class Limiter {
     private void rejectWaiters(Function<PermitWaiter, @Nullable Throwable> getCause) {
         Map<PermitWaiter, Throwable> rejected = new LinkedHashMap<>();
         synchronized (this) {
-            for (PermitWaiter waiter : waiters.getFirst(Integer.MAX_VALUE)) {
+            for (PermitWaiter waiter : waiters.stream().toList()) {
                 Throwable cause = getCause.apply(waiter);
                 if (cause != null) {
                     rejected.put(waiter, cause);
@@ -606,6 +589,22 @@ public final class Limiter {
             }
         }
         rejected.forEach((waiter, cause) -> clock.execute(() -> waiter.onRejected(cause)));
+    }
+
+    /** Returns whether the waiter is behind a denied one, or the limit is known to be full. */
+    private boolean add(PermitWaiter waiter, boolean atFront) {
+        boolean full = !remote && controller.getInFlight() >= config.maxInFlight();
+        waiters.add(waiter, atFront);
+        blocked |= full;
+        onQueueChanged();
+        if (isNested(waiter)) {
+            deadlockDetector.watch(metrics.getAttemptCount(), clock, this::resolveDeadlock);
+        }
+        boolean behindDenied = full || (blocked && waiters.peek() != waiter);
+        if (remote && !behindDenied) {
+            undeferred.add(waiter);
+        }
+        return behindDenied;
     }
 
     private boolean remove(PermitWaiter waiter) {
@@ -618,39 +617,32 @@ public final class Limiter {
     private void onQueueChanged() {
         metrics.onWaiterCountChanged(waiters.size(), clock);
         hasWaiters = waiters.size() > 0;
-        if (hasWaiters) {
-            watchForDeadlock();
-            return;
-        }
-        blocked = false;
-        if (retryTimer != null) {
+        if (!hasWaiters) {
+            blocked = false;
             retryTimer.cancel();
             providerHold = null;
         }
     }
 
-    private void watchForDeadlock() {
-        if (blocked && !waiters.getNested().isEmpty()) {
-            if (deadlockDetector == null) {
-                deadlockDetector = new DeadlockDetector(this, clock, this::resolveDeadlock);
-            }
-            deadlockDetector.watch(metrics.getAttemptCount());
-        }
+    /** Returns whether the waiter was created inside an attempt that holds a permit of this limiter. */
+    private boolean isNested(PermitWaiter waiter) {
+        return !waiter.findHolders(this).isEmpty();
     }
 
     /** Fails deadlocked waiters, or lets one exceed a limit that was only learned. */
     private void resolveDeadlock() {
-        Set<PermitWaiter> rejected = new HashSet<>();
+        Set<PermitWaiter> rejected;
         synchronized (this) {
-            List<PermitWaiter> deadlocked = Objects.requireNonNull(deadlockDetector)
-                    .findDeadlockedWaiters(waiters.getNested(), metrics.getAttemptCount(), controller.getInFlight());
-            if (controller.getInFlight() >= config.maxInFlight()) {
-                rejected.addAll(deadlocked);
-            } else if (!deadlocked.isEmpty()) {
-                waiters.promote(deadlocked.getFirst());
+            List<PermitWaiter> nested = waiters.stream().filter(this::isNested).toList();
+            long attemptCount = metrics.getAttemptCount();
+            var deadlocked = deadlockDetector.findDeadlocked(nested, this, attemptCount, controller.getInFlight());
+            rejected = controller.getInFlight() >= config.maxInFlight() ? deadlocked : Set.of();
+            waiters.promoteFirst(waiter -> rejected.isEmpty() && deadlocked.contains(waiter));
+            if (nested.size() > rejected.size()) {
+                deadlockDetector.watch(attemptCount, clock, this::resolveDeadlock);
             }
         }
-        rejectWaiters(waiter -> rejected.contains(waiter) ? DeadlockDetector.createError() : null);
+        rejectWaiters(waiter -> rejected.contains(waiter) ? new IllegalStateException(DeadlockDetector.MESSAGE) : null);
         requestPermits(clock);
     }
 }

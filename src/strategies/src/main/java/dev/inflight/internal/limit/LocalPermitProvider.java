@@ -26,7 +26,6 @@ public final class LocalPermitProvider implements PermitProvider {
     private final QuotaTracker quotas = new QuotaTracker();
     private List<RateWindow> windows = List.of();
     private int maxInFlight;
-    private int inFlight;
     /** The end of a pause that another user of this provider has reported, or 0. */
     private long pauseEndNanos;
 
@@ -67,13 +66,13 @@ public final class LocalPermitProvider implements PermitProvider {
     @Override
     public synchronized ProviderStatus getStatus() {
         long pauseNanos = pauseEndNanos == 0 ? 0 : Math.max(0, pauseEndNanos - clock.getNanos());
-        return new ProviderStatus(inFlight, maxInFlight, Double.POSITIVE_INFINITY, pauseNanos);
+        return new ProviderStatus(quotas.getInFlightCount(), maxInFlight, Double.POSITIVE_INFINITY, pauseNanos);
     }
 
     @Override
     public synchronized boolean isEvictable() {
         long nowNanos = clock.getNanos();
-        return inFlight == 0
+        return quotas.getInFlightCount() == 0
                 && pauseEndNanos <= nowNanos
                 && quotas.isEvictable(nowNanos)
                 && windows.stream().allMatch(window -> window.isEvictable(nowNanos));
@@ -99,8 +98,9 @@ public final class LocalPermitProvider implements PermitProvider {
     }
 
     private long getDelayNanos(long weight, boolean deadlocked, long nowNanos) {
-        if (inFlight >= maxInFlight || nowNanos == AttemptReport.UNKNOWN) {
-            return inFlight >= maxInFlight ? PermitGrant.UNTIL_RELEASE : 0;
+        boolean full = quotas.getInFlightCount() >= maxInFlight;
+        if (full || nowNanos == AttemptReport.UNKNOWN) {
+            return full ? PermitGrant.UNTIL_RELEASE : 0;
         }
         long readyNanos = Math.max(pauseEndNanos, quotas.getReadyNanos(weight, deadlocked));
         for (RateWindow window : windows) {
@@ -110,44 +110,26 @@ public final class LocalPermitProvider implements PermitProvider {
     }
 
     private Permit grant(long weight, long nowNanos) {
-        inFlight++;
-        quotas.onGrant(weight, nowNanos);
         for (RateWindow window : windows) {
             window.onGrant(weight, nowNanos);
         }
-        return new LocalPermit(weight, nowNanos);
-    }
-
-    private void onRelease(long weight, AttemptReport report) {
-        inFlight--;
-        quotas.onRelease(weight, report.status());
-        if (report.pauseNanos() > 0) {
-            pauseEndNanos = Math.max(pauseEndNanos, clock.getNanos() + report.pauseNanos());
-        }
+        return new LocalPermit(quotas.onGrant(weight, nowNanos));
     }
 
     private final class LocalPermit implements Permit {
-        private final long grantedCount = quotas.getGrantedCount();
-        private final long grantedWeight = quotas.getGrantedWeight();
+        private final QuotaTracker.Grant grant;
         private final List<RateWindow> chargedWindows = windows;
-        private final long weight;
-        /** Unknown if the grant needed no clock. */
-        private final long grantNanos;
+        private final List<RateWindow.LogEntry> logEntries = new ArrayList<>();
 
-        private List<RateWindow.LogEntry> logEntries = List.of();
-
-        LocalPermit(long weight, long grantNanos) {
-            this.weight = weight;
-            this.grantNanos = grantNanos;
+        LocalPermit(QuotaTracker.Grant grant) {
+            this.grant = grant;
         }
 
         @Override
         public void markStarted() {
-            if (!chargedWindows.isEmpty()) {
+            for (RateWindow window : chargedWindows) {
                 synchronized (LocalPermitProvider.this) {
-                    long nowNanos = clock.getNanos();
-                    logEntries = new ArrayList<>(chargedWindows.size());
-                    chargedWindows.forEach(window -> logEntries.add(window.onStart(weight, grantNanos, nowNanos)));
+                    logEntries.add(window.onStart(grant.weight(), grant.nanos(), clock.getNanos()));
                 }
             }
         }
@@ -155,9 +137,12 @@ public final class LocalPermitProvider implements PermitProvider {
         @Override
         public void release(AttemptReport report) {
             synchronized (LocalPermitProvider.this) {
-                onRelease(weight, report);
+                quotas.onRelease(grant.weight(), report.status());
+                if (report.pauseNanos() > 0) {
+                    pauseEndNanos = Math.max(pauseEndNanos, clock.getNanos() + report.pauseNanos());
+                }
                 if (report.status() == AttemptStatus.UNUSED) {
-                    chargedWindows.forEach(window -> window.refund(weight));
+                    chargedWindows.forEach(window -> window.refund(grant.weight()));
                 } else if (!chargedWindows.isEmpty() || !report.quotas().isEmpty() || !quotas.isEmpty()) {
                     applyResponse(report, clock.getNanos());
                 }
@@ -165,14 +150,12 @@ public final class LocalPermitProvider implements PermitProvider {
         }
 
         private void applyResponse(AttemptReport report, long nowNanos) {
-            long startNanos = grantNanos == AttemptReport.UNKNOWN ? nowNanos : grantNanos;
-            quotas.onResponse(
-                    new QuotaTracker.Grant(startNanos, weight, grantedCount, grantedWeight), report, nowNanos);
+            quotas.onResponse(grant, report, nowNanos);
             for (int index = 0; index < logEntries.size(); index++) {
                 RateWindow window = chargedWindows.get(index);
                 window.onRelease(report.status());
                 if (report.actualWeight() != AttemptReport.UNKNOWN) {
-                    window.correctWeight(logEntries.get(index), weight, report.actualWeight(), nowNanos);
+                    window.correctWeight(logEntries.get(index), grant.weight(), report.actualWeight(), nowNanos);
                 }
             }
         }

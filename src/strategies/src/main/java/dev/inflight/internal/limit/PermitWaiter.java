@@ -11,11 +11,11 @@ import org.jspecify.annotations.Nullable;
  * One pending acquisition. Unless it is cancelled, the limiter ends the wait with one call of {@link #onGranted} or {@link
  * #onRejected}, under no lock.
  */
-public abstract class PermitWaiter {
+public abstract class PermitWaiter implements Comparable<PermitWaiter> {
     final long weight;
     final RetryPolicy policy;
     /** A higher rank is served first: by priority, and then a throttled input before others. */
-    final long rank;
+    private final long rank;
 
     final boolean throttled;
     /** The attempt inside whose operation it was created. */
@@ -23,6 +23,8 @@ public abstract class PermitWaiter {
 
     /** Far cheaper than the first identity hash of an object. */
     private final int hash = ThreadLocalRandom.current().nextInt();
+    /** The order within a rank, which is unique among a limiter's waiters. */
+    private long position;
 
     protected PermitWaiter(
             long weight, int priority, RetryPolicy policy, InputHistory history, @Nullable AttemptScope parentScope) {
@@ -50,6 +52,15 @@ public abstract class PermitWaiter {
     @SuppressWarnings("EqualsHashCode") // Equality is identity.
     public final int hashCode() {
         return hash;
+    }
+
+    @Override
+    public final int compareTo(PermitWaiter other) {
+        return rank == other.rank ? Long.compare(position, other.position) : Long.compare(other.rank, rank);
+    }
+
+    final void setPosition(long newPosition) {
+        position = newPosition;
     }
 
     /** Returns the enclosing attempts that hold a permit of {@code limiter}. */

@@ -102,8 +102,6 @@ public final class SingleCall<R extends @Nullable Object> extends CancellableTas
         } else if (permit.isRevoked()) {
             permit.releaseUnused();
             acquirePermit(true);
-        } else if (context.isCurrent()) {
-            callOperation(supplier, permit);
         } else {
             context.run(() -> callOperation(supplier, permit));
         }
@@ -141,6 +139,7 @@ public final class SingleCall<R extends @Nullable Object> extends CancellableTas
                     attemptClass.isThrottled() ? null : TaskFutures.getPendingTermination(stage);
             if (termination != null) {
                 termination.whenComplete((_, _) -> {
+                    scope.markReleased();
                     permit.release(result, true);
                     TaskFutures.markTerminated(this);
                 });
@@ -148,6 +147,7 @@ public final class SingleCall<R extends @Nullable Object> extends CancellableTas
                 return;
             }
             stage = null;
+            scope.markReleased();
             ThrottleDecision decision = permit.release(result, true);
             if (decision == null || isAbandoned()) {
                 finish(value, failure, true);

@@ -23,19 +23,15 @@ public final class QuotaTracker {
     /** The counters now. Totals may overflow, so only their differences are meaningful. */
     record Usage(int inFlightCount, long inFlightWeight, long totalCount, long totalWeight, long lastGrantNanos) {}
 
-    private Map<String, QuotaEstimate> estimatesByName = Map.of();
+    private final Map<String, QuotaEstimate> estimatesByName = new HashMap<>();
     private int inFlightCount;
     private long inFlightWeight;
     private long grantedCount;
     private long grantedWeight;
     private long lastGrantNanos;
 
-    public long getGrantedCount() {
-        return grantedCount;
-    }
-
-    public long getGrantedWeight() {
-        return grantedWeight;
+    public int getInFlightCount() {
+        return inFlightCount;
     }
 
     public boolean isEmpty() {
@@ -48,15 +44,9 @@ public final class QuotaTracker {
 
     /** With {@code deadlocked}, no permit is released before this start, so it cannot wait for a response. */
     public long getReadyNanos(long weight, boolean deadlocked) {
-        if (isEmpty()) {
-            return 0;
-        }
-        Usage usage = new Usage(
-                deadlocked ? 0 : inFlightCount,
-                deadlocked ? 0 : inFlightWeight,
-                grantedCount,
-                grantedWeight,
-                lastGrantNanos);
+        Usage usage = deadlocked
+                ? new Usage(0, 0, grantedCount, grantedWeight, lastGrantNanos)
+                : new Usage(inFlightCount, inFlightWeight, grantedCount, grantedWeight, lastGrantNanos);
         long readyNanos = 0;
         for (QuotaEstimate estimate : estimatesByName.values()) {
             readyNanos = Math.max(readyNanos, estimate.getReadyNanos(weight, usage));
@@ -64,12 +54,13 @@ public final class QuotaTracker {
         return readyNanos;
     }
 
-    public void onGrant(long weight, long nowNanos) {
+    public Grant onGrant(long weight, long nowNanos) {
         inFlightCount++;
         inFlightWeight += weight;
         grantedCount++;
         grantedWeight += weight;
         lastGrantNanos = nowNanos;
+        return new Grant(nowNanos, weight, grantedCount, grantedWeight);
     }
 
     public void onRelease(long weight, AttemptStatus status) {
@@ -81,7 +72,10 @@ public final class QuotaTracker {
         }
     }
 
-    public void onResponse(Grant grant, AttemptReport report, long nowNanos) {
+    /** A grant that needed no clock counts as made now. */
+    public void onResponse(Grant granted, AttemptReport report, long nowNanos) {
+        long grantNanos = granted.nanos() == AttemptReport.UNKNOWN ? nowNanos : granted.nanos();
+        Grant grant = new Grant(grantNanos, granted.weight(), granted.totalCount(), granted.totalWeight());
         for (AnnouncedQuota quota : report.quotas()) {
             if (quota.resetNanos() > MAX_RESET_NANOS || quota.remaining() == AttemptReport.UNKNOWN) {
                 continue;
@@ -90,12 +84,8 @@ public final class QuotaTracker {
             if (estimate != null) {
                 estimate.update(quota, grant, nowNanos);
             } else if (estimatesByName.size() < MAX_QUOTA_COUNT) {
-                estimatesByName = new HashMap<>(estimatesByName);
                 estimatesByName.put(quota.name(), new QuotaEstimate(quota, grant, nowNanos));
             }
-        }
-        if (isEmpty()) {
-            return;
         }
         // A quota that has been reset, and that a later call's response does not announce, no longer applies.
         estimatesByName.entrySet().removeIf(entry -> {

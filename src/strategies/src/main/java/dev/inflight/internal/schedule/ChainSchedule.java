@@ -18,7 +18,6 @@ public final class ChainSchedule extends Schedule {
     private final Map<Long, IndexedInput> successors = new HashMap<>();
 
     private int laneCount;
-    private long lastIndex;
 
     public ChainSchedule(InputSource source, int maxLaneCount) {
         super(source);
@@ -28,23 +27,17 @@ public final class ChainSchedule extends Schedule {
     @Override
     public boolean hasNext() {
         for (; laneCount < maxLaneCount && source.hasNext(); laneCount++) {
-            ready.add(prefetchInput());
+            ready.add(source.next());
         }
         return !ready.isEmpty();
     }
 
     @Override
-    public @Nullable Object next() {
-        lastIndex = ready.element().index();
+    public IndexedInput next() {
         if (source.hasNext()) {
-            successors.put(lastIndex, prefetchInput());
+            successors.put(ready.element().index(), source.next());
         }
-        return ready.remove().input();
-    }
-
-    @Override
-    public long getLastIndex() {
-        return lastIndex;
+        return ready.remove();
     }
 
     @Override
@@ -61,9 +54,5 @@ public final class ChainSchedule extends Schedule {
     @Override
     public Stream<IndexedInput> streamPendingInputs() {
         return Stream.concat(ready.stream(), successors.values().stream());
-    }
-
-    private IndexedInput prefetchInput() {
-        return new IndexedInput(source.getReadCount(), source.next());
     }
 }

@@ -11,13 +11,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads all the inputs that it may, and hands them out in order of falling cost; equal costs keep input order. */
 public final class LongestFirstSchedule extends Schedule {
-    private record CostedInput(long index, @Nullable Object input, double cost) {}
+    private record CostedInput(IndexedInput input, double cost) {}
 
     private final ToDoubleFunction<@Nullable Object> getCost;
     /** The next input is the last. */
     private final List<CostedInput> pending = new ArrayList<>();
-
-    private long lastIndex;
 
     public LongestFirstSchedule(InputSource source, ToDoubleFunction<@Nullable Object> getCost) {
         super(source);
@@ -29,11 +27,9 @@ public final class LongestFirstSchedule extends Schedule {
         if (pending.isEmpty()) {
             while (source.hasNext()) {
                 // Added first, so that the ledger has the input if getCost throws.
-                CostedInput read = new CostedInput(source.getReadCount(), source.next(), 0);
-                pending.add(read);
-                pending.set(
-                        pending.size() - 1,
-                        new CostedInput(read.index(), read.input(), getCost.applyAsDouble(read.input())));
+                IndexedInput read = source.next();
+                pending.add(new CostedInput(read, 0));
+                pending.set(pending.size() - 1, new CostedInput(read, getCost.applyAsDouble(read.input())));
             }
             Collections.reverse(pending);
             pending.sort((first, second) -> Double.compare(first.cost(), second.cost()));
@@ -42,18 +38,12 @@ public final class LongestFirstSchedule extends Schedule {
     }
 
     @Override
-    public @Nullable Object next() {
-        lastIndex = pending.getLast().index();
+    public IndexedInput next() {
         return pending.removeLast().input();
     }
 
     @Override
-    public long getLastIndex() {
-        return lastIndex;
-    }
-
-    @Override
     public Stream<IndexedInput> streamPendingInputs() {
-        return pending.stream().map(costed -> new IndexedInput(costed.index(), costed.input()));
+        return pending.stream().map(CostedInput::input);
     }
 }

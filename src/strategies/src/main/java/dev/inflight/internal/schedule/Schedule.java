@@ -23,13 +23,8 @@ public abstract class Schedule {
     /** Returns whether an input may start, given a free slot. If so, {@link #next} may follow. */
     public abstract boolean hasNext();
 
-    public @Nullable Object next() {
+    public IndexedInput next() {
         return source.next();
-    }
-
-    /** Returns the index in input order of what {@link #next} returned last. */
-    public long getLastIndex() {
-        return source.getReadCount() - 1;
     }
 
     /** Notes that an input has its outcome. Returns a failure that was deferred and whose turn has now come. */

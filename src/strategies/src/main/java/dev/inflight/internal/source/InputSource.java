@@ -65,15 +65,11 @@ public abstract class InputSource {
         return readCount < readLimit && checkAvailable();
     }
 
-    public final @Nullable Object next() {
-        try {
-            Object input = takeInput();
-            readCount++;
-            return input;
-        } catch (Throwable e) {
-            failed = true;
-            throw e;
-        }
+    public final IndexedInput next() {
+        failed = true;
+        Object input = takeInput();
+        failed = false;
+        return new IndexedInput(readCount++, input);
     }
 
     public final boolean isExhausted() {

@@ -34,7 +34,7 @@ public final class WorkQueueInputSource extends InputSource {
 
     @Override
     protected @Nullable Object takeInput() {
-        return getCurrentSource().next();
+        return getCurrentSource().next().input();
     }
 
     @Override
