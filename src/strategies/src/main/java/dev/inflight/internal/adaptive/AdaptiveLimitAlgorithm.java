@@ -1,5 +1,6 @@
 package dev.inflight.internal.adaptive;
 
+import dev.inflight.internal.concurrent.Clock;
 import dev.inflight.spi.AttemptStatus;
 import java.util.concurrent.TimeUnit;
 
@@ -28,6 +29,9 @@ public final class AdaptiveLimitAlgorithm {
     private final DropController drops = new DropController();
     private final FillPacer pacer = new FillPacer();
 
+    // The spacing counts from the latest grant.
+    private long lastGrantNanos = -Clock.MAX_DURATION_NANOS;
+    private long lastGrantWeight;
     private long startCount;
     private long successCount;
     private boolean slotFreed;
@@ -45,8 +49,28 @@ public final class AdaptiveLimitAlgorithm {
         return drops.getRatePerNano();
     }
 
+    public boolean spacesStarts() {
+        return getSpacingNanos(lastGrantWeight) > 0;
+    }
+
+    public long getReadyNanos(int inFlight) {
+        return inFlight >= getConcurrencyLimit() ? Clock.NEVER : lastGrantNanos + getSpacingNanos(lastGrantWeight);
+    }
+
+    public void onGrant(long weight, long nowNanos, long pauseEndNanos) {
+        long dueNanos = Math.max(lastGrantNanos + getSpacingNanos(lastGrantWeight), pauseEndNanos);
+        // A late timer must not lower the rate.
+        lastGrantNanos = spacesStarts() && nowNanos - dueNanos <= Clock.MAX_CATCH_UP_NANOS ? dueNanos : nowNanos;
+        lastGrantWeight = weight;
+    }
+
+    /** Undoes a grant that led to no start. */
+    public void refund(long weight) {
+        lastGrantNanos -= getSpacingNanos(weight);
+    }
+
     /** Returns the minimum time between a start of this weight and the next start, or 0. */
-    public long getSpacingNanos(long weight) {
+    long getSpacingNanos(long weight) {
         double minSpacingNanos = roundTripNanos * pacer.getSpacingRoundTrips();
         return (long) Math.min(MAX_SPACING_NANOS, Math.max(minSpacingNanos, Math.max(1, weight) / getRatePerNano()));
     }

@@ -16,6 +16,8 @@ public final class Clock implements Executor {
     public static final long NEVER = Long.MAX_VALUE;
     /** About 36 years, so that sums of a few durations cannot overflow. */
     public static final long MAX_DURATION_NANOS = Long.MAX_VALUE / 8;
+    /** How much of a timer's lateness pacing makes up for. Without it, high rates could not be reached. */
+    public static final long MAX_CATCH_UP_NANOS = TimeUnit.MILLISECONDS.toNanos(4);
 
     private static final int MAX_CLOCK_TICK_SPINS = 30;
     private static final long ORIGIN_NANOS = System.nanoTime();

@@ -255,9 +255,7 @@ final class AttemptDispatcher {
     void recordSuccess(Attempt attempt) {
         attempts.closeAttempt(attempt);
         Attempt loser = unlinkHedge(attempt);
-        if (loser != null && !loser.isOpen()) {
-            attempts.undoCutOff(loser);
-        } else if (loser != null) {
+        if (loser != null && loser.isOpen()) {
             attempts.closeAttempt(loser);
             deadlines.onHedgeLost(loser);
             if (options.cancelsLosers) {

@@ -62,7 +62,7 @@ final class AttemptTracker<R extends @Nullable Object> {
 
     /** Any thread may call it. */
     Job.Progress getProgress(Optional<Job.Hold> hold) {
-        long skipped = schedule.getSource().getSkippedCount();
+        long skipped = schedule.source.getSkippedCount();
         long succeeded = succeededCount + skipped;
         long failed = failedCount;
         int retrying = retryingCount;
@@ -139,13 +139,8 @@ final class AttemptTracker<R extends @Nullable Object> {
 
     /** Closes an open attempt of a job that has ended. Its input has started, and gets no outcome. */
     void cutOff(Attempt attempt) {
-        cutOffInputs.put(schedule.getSource().getOriginalIndex(attempt.getIndex()), attempt.getInput());
+        cutOffInputs.put(schedule.source.getOriginalIndex(attempt.getIndex()), attempt.getInput());
         closeAttempt(attempt);
-    }
-
-    /** Notes that a hedge has succeeded after the close had cut off the other attempt at its input. */
-    void undoCutOff(Attempt attempt) {
-        cutOffInputs.remove(schedule.getSource().getOriginalIndex(attempt.getIndex()));
     }
 
     void releaseSlot(Attempt attempt) {
@@ -174,7 +169,7 @@ final class AttemptTracker<R extends @Nullable Object> {
     void recordFailure(long index, @Nullable Object input, Throwable cause) {
         failedCount++;
         sink.onFailure(index, input, cause);
-        if (failedCount > sink.getMaxFailures() && !schedule.deferFailure(index, cause)) {
+        if (failedCount > sink.maxFailures && !schedule.deferFailure(index, cause)) {
             job.markFailing(cause, true);
         }
         notifySchedule(index);
@@ -183,7 +178,7 @@ final class AttemptTracker<R extends @Nullable Object> {
     /** Ends the job because the next input could not be read. */
     void recordReadFailure(Throwable cause) {
         readFailure = cause;
-        if (!schedule.deferFailure(schedule.getSource().getReadCount(), cause)) {
+        if (!schedule.deferFailure(schedule.source.getReadCount(), cause)) {
             job.markFailing(cause, false);
         }
     }
@@ -191,7 +186,7 @@ final class AttemptTracker<R extends @Nullable Object> {
     /** Closes the open attempts, so that no later completion changes the ledger. Returns the inputs that never started. */
     Map<Long, @Nullable Object> closeOpenAttempts(List<IndexedInput> queuedInputs) {
         Map<Long, @Nullable Object> unstarted = new TreeMap<>();
-        InputSource source = schedule.getSource();
+        InputSource source = schedule.source;
         queuedInputs.forEach(queued -> unstarted.put(source.getOriginalIndex(queued.index()), queued.input()));
         for (Attempt attempt : getLiveAttempts()) {
             if (attempt.getState() == Attempt.State.UNSTARTED) {
@@ -208,6 +203,10 @@ final class AttemptTracker<R extends @Nullable Object> {
     void recordOutcome(Attempt attempt, @Nullable Throwable failure) {
         if (attempt.partition != null) {
             attempt.partition.onOutcome();
+        }
+        if (!cutOffInputs.isEmpty()) {
+            // A hedge has succeeded after the close had cut off the other attempt at its input.
+            cutOffInputs.remove(schedule.source.getOriginalIndex(attempt.getIndex()));
         }
         if (failure == null) {
             recordSuccess(attempt.getIndex(), attempt.getInput(), attempt.getValue());

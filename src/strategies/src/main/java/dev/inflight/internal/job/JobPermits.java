@@ -69,7 +69,7 @@ final class JobPermits {
         LimiterSettings backoffOnly = LimiterSettings.forBackoffOnly(options.getClock());
         keyLimiters = Objects.requireNonNullElseGet(options.getSharedKeys(), () -> new KeyedLimiter(backoffOnly));
         jobLimiter = options.limiter == null && options.retries() ? new Limiter(backoffOnly, null, 0) : options.limiter;
-        InputSource source = job.schedule.getSource();
+        InputSource source = job.schedule.source;
         boolean mayBlock =
                 options.executor != null || job.sink.hasListener() || !source.isInMemory() || source.recordsSuccesses();
         sweeps = mayBlock && options.hasSharedLimit();

@@ -119,8 +119,7 @@ final class KeyedInputQueue {
         long waitingCount = queuedCount + job.attempts.getWaitingCount();
         return keying.readAhead() > 0
                 ? waitingCount >= keying.readAhead()
-                : waitingCount >= DEFAULT_READ_AHEAD
-                        && !job.schedule.getSource().isInMemory();
+                : waitingCount >= DEFAULT_READ_AHEAD && !job.schedule.source.isInMemory();
     }
 
     private KeyPartition createPartition(@Nullable Object key) {

@@ -2,6 +2,7 @@ package dev.inflight.internal.limit;
 
 import dev.inflight.LimitStats;
 import dev.inflight.RetryPolicy;
+import dev.inflight.internal.adaptive.AdaptiveLimitAlgorithm;
 import dev.inflight.internal.adaptive.Sample;
 import dev.inflight.internal.concurrent.Clock;
 import dev.inflight.internal.concurrent.CoalescingTimer;
@@ -69,7 +70,7 @@ public final class Limiter {
     private volatile LimitConfig config;
 
     private final OverloadController controller;
-    private final @Nullable AdaptivePacer pacer;
+    private final @Nullable AdaptiveLimitAlgorithm algorithm;
     private final LimiterMetrics metrics = new LimiterMetrics();
     private final WaiterQueue waiters = new WaiterQueue();
     /** The waiters of a remote limit that have not been told of a denial. */
@@ -100,7 +101,7 @@ public final class Limiter {
         config = settings.config();
         retryTimer = new CoalescingTimer(dueNanos -> clock.scheduleAt(dueNanos, this::onRetryTimerExpired));
         controller = new OverloadController(clock, forKey, startedCount);
-        pacer = settings.config().adaptive() ? new AdaptivePacer() : null;
+        algorithm = settings.config().adaptive() ? new AdaptiveLimitAlgorithm() : null;
         provider = settings.createProvider(key, () -> requestPermits(clock));
     }
 
@@ -256,11 +257,11 @@ public final class Limiter {
     @Nullable
     Sample onStart(long weight, InputHistory history) {
         metrics.onStart(history.callCount() > 0);
-        if (pacer == null) {
+        if (algorithm == null) {
             return null;
         }
         synchronized (this) {
-            return pacer.getAlgorithm().onStart(clock.getNanos(), controller.getInFlight(), weight);
+            return algorithm.onStart(clock.getNanos(), controller.getInFlight(), weight);
         }
     }
 
@@ -269,8 +270,8 @@ public final class Limiter {
         synchronized (this) {
             controller.onUnused(permit.sequence);
             rejectsWaiters = controller.hasConfirmedLongDelay();
-            if (pacer != null) {
-                pacer.refund(permit.weight);
+            if (algorithm != null) {
+                algorithm.refund(permit.weight);
             }
         }
         if (rejectsWaiters) {
@@ -320,19 +321,15 @@ public final class Limiter {
                 hasSeenQuotas |=
                         result.scope() != null && !result.scope().getQuotas().isEmpty();
             }
-            if (pacer != null && sample != null) {
+            if (algorithm != null && sample != null) {
                 // With retries the controller slows an outage, which the algorithm would take for a lower capacity or a
                 // cancellation.
                 boolean inOutage = status == AttemptStatus.FAILED
                         && controller.isOutage()
                         && result.policy().getAttempts() > 1;
-                pacer.getAlgorithm()
-                        .onEnd(
-                                sample,
-                                inOutage ? AttemptStatus.UNUSED : status,
-                                result.history().failureCount() > 0,
-                                clock.getNanos(),
-                                controller.getPauseEndNanos());
+                boolean isRetry = result.history().failureCount() > 0;
+                AttemptStatus reported = inOutage ? AttemptStatus.UNUSED : status;
+                algorithm.onEnd(sample, reported, isRetry, clock.getNanos(), controller.getPauseEndNanos());
             }
         }
         if (rejectsWaiters) {
@@ -352,8 +349,10 @@ public final class Limiter {
         LimitPermit passed;
         synchronized (this) {
             first = waiters.peek();
-            boolean onlyCounts =
-                    !remote && pacer == null && !hasSeenQuotas && config.rates().isEmpty();
+            boolean onlyCounts = !remote
+                    && algorithm == null
+                    && !hasSeenQuotas
+                    && config.rates().isEmpty();
             if (first == null
                     || first.weight != permit.weight
                     || !onlyCounts
@@ -374,15 +373,11 @@ public final class Limiter {
     /** Closes the provider and returns true if nothing would be lost. */
     boolean tryEvict() {
         synchronized (this) {
-            if (hasWaiters
-                    || requesting
-                    || controller.getInFlight() > 0
-                    || getPauseNanos() > 0
-                    || findFailure() != null) {
+            if (hasWaiters || requesting || controller.getInFlight() > 0 || getPauseNanos() > 0) {
                 return false;
             }
         }
-        if (!provider.isEvictable()) {
+        if (findFailure() != null || !provider.isEvictable()) {
             return false;
         }
         provider.close();
@@ -398,20 +393,20 @@ public final class Limiter {
         if (inFlight >= config.maxInFlight() && !remote) {
             return Clock.NEVER;
         }
-        if (pacer == null && controller.isHealthy()) {
+        if (algorithm == null && controller.isHealthy()) {
             return 0;
         }
         // No permit is released before a deadlocked waiter starts, so it may exceed what was only learned.
         long readyNanos = deadlocked ? controller.getPauseEndNanos() : controller.getReadyNanos(addedCount, policy);
-        if (pacer != null && !deadlocked) {
-            readyNanos = Math.max(readyNanos, pacer.getReadyNanos(inFlight));
+        if (algorithm != null && !deadlocked) {
+            readyNanos = Math.max(readyNanos, algorithm.getReadyNanos(inFlight));
         }
         return readyNanos == Clock.NEVER ? Clock.NEVER : Math.max(0, readyNanos - clock.getNanos());
     }
 
     private LimitPermit grant(Permit permit, long weight, RetryPolicy policy) {
-        if (pacer != null) {
-            pacer.onGrant(weight, clock.getNanos(), controller.getPauseEndNanos());
+        if (algorithm != null) {
+            algorithm.onGrant(weight, clock.getNanos(), controller.getPauseEndNanos());
         }
         long sequence = controller.onGrant(policy);
         long grantNanos = sequence % LATENCY_SAMPLE_INTERVAL == 1 ? clock.getNanos() : AttemptReport.UNKNOWN;
@@ -423,13 +418,11 @@ public final class Limiter {
     }
 
     private int getLearnedConcurrency() {
-        return pacer == null
-                ? Integer.MAX_VALUE
-                : Math.min(config.maxInFlight(), pacer.getAlgorithm().getConcurrencyLimit());
+        return algorithm == null ? Integer.MAX_VALUE : Math.min(config.maxInFlight(), algorithm.getConcurrencyLimit());
     }
 
     private double getLearnedRatePerSecond() {
-        return pacer == null ? Double.POSITIVE_INFINITY : pacer.getAlgorithm().getRatePerNano() * NANOS_PER_SECOND;
+        return algorithm == null ? Double.POSITIVE_INFINITY : algorithm.getRatePerNano() * NANOS_PER_SECOND;
     }
 
     // The waiters.
@@ -480,7 +473,7 @@ public final class Limiter {
             block(delayNanos);
             return null;
         }
-        int batchSize = controller.isOutage() || (pacer != null && pacer.spacesStarts())
+        int batchSize = controller.isOutage() || (algorithm != null && algorithm.spacesStarts())
                 ? 1
                 : Math.clamp(
                         Math.max(2 * lastGrantSize, readAhead),
@@ -524,9 +517,8 @@ public final class Limiter {
                 blockOnProvider(grant.retryDelayNanos());
             }
         }
-        permits.subList(granted.size(), permits.size())
-                .reversed()
-                .forEach(unused -> unused.release(AttemptReport.UNUSED));
+        List<Permit> unused = permits.subList(granted.size(), permits.size());
+        unused.reversed().forEach(permit -> permit.release(AttemptReport.UNUSED));
         granted.forEach((waiter, permit) -> waiter.onGranted(permit, starter));
         return again;
     }

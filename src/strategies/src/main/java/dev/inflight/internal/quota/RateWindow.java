@@ -1,5 +1,7 @@
 package dev.inflight.internal.quota;
 
+import static dev.inflight.internal.concurrent.Clock.MAX_CATCH_UP_NANOS;
+
 import dev.inflight.internal.concurrent.Clock;
 import dev.inflight.spi.AttemptStatus;
 import dev.inflight.spi.RateConfig;
@@ -12,9 +14,6 @@ import java.util.concurrent.TimeUnit;
  * the period within the amount, whatever the pacing lets through. Its provider's lock guards it.
  */
 public final class RateWindow {
-    /** How much of a timer's lateness is made up for. Without it, high rates could not be reached. */
-    public static final long MAX_CATCH_UP_NANOS = TimeUnit.MILLISECONDS.toNanos(4);
-
     // The period is half a percent longer than configured, since calls reach the server with uneven delays.
     private static final int PERIOD_MARGIN_DIVISOR = 200;
     private static final long MAX_PERIOD_MARGIN_NANOS = TimeUnit.MILLISECONDS.toNanos(100);

@@ -10,14 +10,10 @@ import org.jspecify.annotations.Nullable;
  * first. The job counts what is in flight, and only its owner calls this.
  */
 public abstract class Schedule {
-    final InputSource source;
+    public final InputSource source;
 
     Schedule(InputSource source) {
         this.source = source;
-    }
-
-    public final InputSource getSource() {
-        return source;
     }
 
     /** Returns whether an input may start, given a free slot. If so, {@link #next} may follow. */

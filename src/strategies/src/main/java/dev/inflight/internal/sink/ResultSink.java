@@ -21,7 +21,9 @@ public abstract class ResultSink<R extends @Nullable Object> {
     /** By the job's index, which differs from the outcome's if the source skips inputs. */
     final Map<Long, InputOutcome<R>> retained = new HashMap<>();
 
-    private final long maxFailures;
+    /** How many inputs may fail before the job stops. */
+    public final long maxFailures;
+
     private JobControl job;
     InputSource source;
     private boolean listenerFailed;
@@ -40,11 +42,6 @@ public abstract class ResultSink<R extends @Nullable Object> {
 
     public void onFailure(long index, @Nullable Object input, Throwable error) {
         retained.put(index, createOutcome(index, input, null, error));
-    }
-
-    /** Returns how many inputs may fail before the job stops. */
-    public final long getMaxFailures() {
-        return maxFailures;
     }
 
     /** Returns whether any failure ends the job, and the future need not wait for this sink. */
