@@ -2,7 +2,7 @@ package dev.inflight.internal.concurrent;
 
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 
 /**
  * Lets one thread at a time <em>own</em> an event loop, without a lock.
@@ -15,16 +15,18 @@ public final class SerialEventQueue {
     private static final int IDLE = 0;
     private static final int OWNED = 1;
     private static final int SIGNALLED = 2;
+    private static final AtomicIntegerFieldUpdater<SerialEventQueue> STATE =
+            AtomicIntegerFieldUpdater.newUpdater(SerialEventQueue.class, "state");
 
     private final Queue<Runnable> events = new ConcurrentLinkedQueue<>();
-    private final AtomicInteger state = new AtomicInteger(OWNED);
+    private volatile int state = OWNED;
 
     public boolean tryAcquireOwnership() {
-        return state.compareAndSet(IDLE, OWNED);
+        return STATE.compareAndSet(this, IDLE, OWNED);
     }
 
     public boolean tryReleaseOwnership() {
-        return state.compareAndSet(OWNED, IDLE);
+        return STATE.compareAndSet(this, OWNED, IDLE);
     }
 
     /** A {@link #signal} must follow. */
@@ -34,17 +36,17 @@ public final class SerialEventQueue {
 
     /** Makes the owner iterate again, and returns whether there was none, so that the caller has become it. */
     public boolean signal() {
-        return state.getAndSet(SIGNALLED) == IDLE;
+        return STATE.getAndSet(this, SIGNALLED) == IDLE;
     }
 
     public boolean hasPendingEvents() {
-        return state.get() == SIGNALLED;
+        return state == SIGNALLED;
     }
 
     /** For the owner. */
     public void runPendingEvents() {
         if (hasPendingEvents()) {
-            state.getAndSet(OWNED);
+            STATE.getAndSet(this, OWNED);
             for (Runnable event = events.poll(); event != null; event = events.poll()) {
                 event.run();
             }

@@ -97,9 +97,9 @@ final class Attempt implements BiConsumer<@Nullable Object, @Nullable Throwable>
     }
 
     /** Makes an attempt that has succeeded in a job without a dispatcher the first attempt at another input. */
-    Attempt reuse(IndexedInput next) {
-        index = next.index();
-        input = next.input();
+    Attempt reuse(long nextIndex, @Nullable Object nextInput) {
+        index = nextIndex;
+        input = nextInput;
         state = State.UNSTARTED;
         stage = null;
         attemptClass = null;

@@ -66,9 +66,8 @@ final class AttemptDispatcher {
         return hold == null && attempts.getAwaitedCount() == 0 ? retries.findHold() : hold;
     }
 
-    /** Returns the inputs that wait for their key and have no attempt yet. */
-    Stream<IndexedInput> streamQueuedInputs() {
-        return keys == null ? Stream.empty() : keys.streamQueuedInputs();
+    boolean hasQueuedInputs() {
+        return keys != null && !keys.isEmpty();
     }
 
     // Starting.
@@ -173,7 +172,8 @@ final class AttemptDispatcher {
         if (keys != null) {
             return keys.poll();
         }
-        return job.schedule.hasNext() ? attempts.openFirstAttempt(job.schedule.next(), null) : null;
+        IndexedInput next = job.schedule.hasNext() ? job.schedule.next() : null;
+        return next == null ? null : attempts.openFirstAttempt(next.index(), next.input(), null);
     }
 
     /** Returns why the input fails without a call: its key has been given up on, or its weight is invalid. */
@@ -372,11 +372,11 @@ final class AttemptDispatcher {
 
     // The end.
 
-    /** Gives up the waits for permits, and the keys. */
-    void close() {
+    /** Gives up the waits for permits, and the keys, whose queued inputs it adds to the list. */
+    void close(List<IndexedInput> queuedInputs) {
         permits.cancelAll();
         if (keys != null) {
-            keys.close();
+            keys.close(queuedInputs);
         }
     }
 

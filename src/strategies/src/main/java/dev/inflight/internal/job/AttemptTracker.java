@@ -99,14 +99,14 @@ final class AttemptTracker<R extends @Nullable Object> {
         return cutOffInputs;
     }
 
-    Attempt openFirstAttempt(IndexedInput input, @Nullable KeyPartition partition) {
+    Attempt openFirstAttempt(long index, @Nullable Object input, @Nullable KeyPartition partition) {
         Attempt reused = spare;
         if (reused != null) {
             spare = null;
             waitingCount++;
-            return reused.reuse(input);
+            return reused.reuse(index, input);
         }
-        return add(new Attempt(listener, input, partition, InputHistory.EMPTY));
+        return add(new Attempt(listener, new IndexedInput(index, input), partition, InputHistory.EMPTY));
     }
 
     Attempt openFurtherAttempt(Attempt earlier, InputHistory history) {

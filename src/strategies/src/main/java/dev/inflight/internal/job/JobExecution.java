@@ -18,6 +18,7 @@ import dev.inflight.internal.sink.ResultSink;
 import dev.inflight.internal.source.IndexedInput;
 import dev.inflight.internal.source.InputSource;
 import dev.inflight.internal.source.UnreadInputs;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -27,9 +28,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,6 +53,10 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings({"NullAway.Init", "ReferenceEquality"})
 public final class JobExecution<R extends @Nullable Object, V extends @Nullable Object>
         implements JobControl, Attempt.Listener {
+    @SuppressWarnings("rawtypes")
+    private static final AtomicReferenceFieldUpdater<JobExecution, JobStatus> STATUS =
+            AtomicReferenceFieldUpdater.newUpdater(JobExecution.class, JobStatus.class, "status");
+
     final JobOptions options;
     final Schedule schedule;
     final ResultSink<R> sink;
@@ -63,7 +67,6 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
     private final InputSource source;
     private final SerialEventQueue events = new SerialEventQueue();
     private final CompletableFuture<JobRecord<R>> record = new CompletableFuture<>();
-    private final AtomicReference<JobStatus> status = new AtomicReference<>(JobStatus.RUNNING);
     private final AtomicBoolean handedOff = new AtomicBoolean();
 
     /** Cleared at the end, so that a future that is kept does not keep the operation. */
@@ -72,6 +75,7 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
     private CancellableTaskFuture<V> future;
     private Function<JobRecord<R>, @Nullable V> createResult;
     private @Nullable AttemptDispatcher dispatcher;
+    private volatile JobStatus status = JobStatus.RUNNING;
     /** Whether the owner is the calling thread, a library thread or, if the job has an executor, a thread of that. */
     private boolean onDedicatedThread;
 
@@ -179,12 +183,12 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
 
     @Override
     public boolean isRunning() {
-        return status.get() == JobStatus.RUNNING;
+        return status == JobStatus.RUNNING;
     }
 
     @Override
     public boolean hasEnded() {
-        return (!isRunning() && !status.get().isBefore(JobStatus.State.ABANDONED)) || future.isDone();
+        return (!isRunning() && !status.isBefore(JobStatus.State.ABANDONED)) || future.isDone();
     }
 
     boolean isAwaited() {
@@ -250,7 +254,7 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
 
     private boolean advanceStatus(JobStatus.State state, @Nullable Throwable cause, boolean requested) {
         JobStatus next = new JobStatus(state, cause, requested);
-        return status.updateAndGet(current -> current.isBefore(state) ? next : current) == next;
+        return STATUS.updateAndGet(this, current -> current.isBefore(state) ? next : current) == next;
     }
 
     // Ownership.
@@ -308,11 +312,11 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
         try {
             do {
                 events.runPendingEvents();
-                if (status.get() != JobStatus.CLOSED && advance()) {
+                if (status != JobStatus.CLOSED && advance()) {
                     handOff(options.getClock(), () -> resume(true));
                     return;
                 }
-                if (status.get() == JobStatus.CLOSED && attempts.getInFlightCount() == 0) {
+                if (status == JobStatus.CLOSED && attempts.getInFlightCount() == 0) {
                     markTerminated();
                 }
             } while (!events.tryReleaseOwnership());
@@ -344,7 +348,8 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
                 }
                 allInputsCompleted = attempts.getWaitingCount() == 0
                         && sink.isEmpty()
-                        && streamQueuedInputs().findAny().isEmpty()
+                        && (dispatcher == null || !dispatcher.hasQueuedInputs())
+                        && schedule.getPendingInputs().isEmpty()
                         && source.isExhausted();
                 if (!allInputsCompleted && isRunning()) {
                     return false;
@@ -361,7 +366,7 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
 
     /** The future can be completed in ways that it cannot report, such as completeAsync. */
     private boolean mustCancel() {
-        return (!isRunning() && !status.get().isBefore(JobStatus.State.FAILING)) || future.isDone();
+        return (!isRunning() && !status.isBefore(JobStatus.State.FAILING)) || future.isDone();
     }
 
     /** The fast path, on which a stage that is complete already needs no attempt. */
@@ -378,23 +383,25 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
                 && dispatcher == null
                 && inputs.hasNext()) {
             IndexedInput next = inputs.next();
+            long index = next.index();
+            Object input = next.input();
             if (!isRunning()) {
-                tracker.openFirstAttempt(next, null);
+                tracker.openFirstAttempt(index, input, null);
                 return;
             }
             tracker.countStart();
             CompletionStage<?> stage;
             try {
-                stage = Stages.requireStage(call.apply(next.input()));
+                stage = Stages.requireStage(call.apply(input));
             } catch (Throwable e) {
                 // Not through Stages.call: a stage that merges with this one could no longer stay off the heap.
-                awaitStage(tracker.openFirstAttempt(next, null), CompletableFuture.failedFuture(e));
+                awaitStage(tracker.openFirstAttempt(index, input, null), CompletableFuture.failedFuture(e));
                 continue;
             }
             if (Stages.isKnownDone(stage) && !((CompletableFuture<?>) stage).isCompletedExceptionally()) {
-                tracker.recordSuccess(next.index(), next.input(), ((CompletableFuture<?>) stage).getNow(null));
+                tracker.recordSuccess(index, input, ((CompletableFuture<?>) stage).getNow(null));
             } else {
-                awaitStage(tracker.openFirstAttempt(next, null), stage);
+                awaitStage(tracker.openFirstAttempt(index, input, null), stage);
             }
         }
     }
@@ -431,9 +438,7 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
             attempts.concludeSuccess(attempt);
             return;
         }
-        if (dispatcher == null
-                && status.get() != JobStatus.CLOSED
-                && (attempt.hasOpenResult() || attempt.isThrottled())) {
+        if (dispatcher == null && status != JobStatus.CLOSED && (attempt.hasOpenResult() || attempt.isThrottled())) {
             dispatcher = new AttemptDispatcher(this);
         }
         if (dispatcher != null) {
@@ -457,7 +462,7 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
 
     private void recordOutcome(Attempt attempt) {
         Throwable error = attempt.getError();
-        if (error != null && status.get() == JobStatus.CLOSED) {
+        if (error != null && status == JobStatus.CLOSED) {
             // The cancellation that closing causes is no outcome.
             attempts.cutOff(attempt);
             return;
@@ -494,11 +499,11 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
         if (cancels) {
             recordFatalFailure();
         }
-        List<IndexedInput> queuedInputs = streamQueuedInputs().toList();
+        List<IndexedInput> queuedInputs = new ArrayList<>(schedule.getPendingInputs());
         if (dispatcher != null) {
-            dispatcher.close();
+            dispatcher.close(queuedInputs);
         }
-        JobStatus last = status.getAndSet(JobStatus.CLOSED);
+        JobStatus last = STATUS.getAndSet(this, JobStatus.CLOSED);
         operation = _ -> null;
         if (cancels) {
             attempts.getLiveAttempts().stream()
@@ -521,19 +526,11 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
         });
     }
 
-    /** Returns the inputs that have been read and have no attempt. */
-    private Stream<IndexedInput> streamQueuedInputs() {
-        Stream<IndexedInput> scheduled = schedule.streamPendingInputs();
-        return dispatcher == null ? scheduled : Stream.concat(scheduled, dispatcher.streamQueuedInputs());
-    }
-
     /** The failure that has ended the job may still be on its way to the event queue. */
     private void recordFatalFailure() {
         for (Attempt attempt : attempts.getLiveAttempts()) {
             Throwable error = attempt.getError();
-            if (attempt.isOpen()
-                    && error != null
-                    && Stages.unwrap(error) == status.get().cause()) {
+            if (attempt.isOpen() && error != null && Stages.unwrap(error) == status.cause()) {
                 recordOutcome(attempt);
             }
         }
@@ -549,7 +546,7 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
     /** The library itself has thrown. The job is closed on a new stack, unless that has been tried. */
     private void handleCrash(Throwable error, boolean owning) {
         CrashGuard.releaseMemory();
-        boolean mayClose = owning && status.get() != JobStatus.CLOSED && !crashed;
+        boolean mayClose = owning && status != JobStatus.CLOSED && !crashed;
         crashed |= owning;
         try {
             markFailing(error, false);

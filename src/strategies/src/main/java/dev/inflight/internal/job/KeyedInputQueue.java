@@ -4,9 +4,9 @@ import dev.inflight.internal.source.IndexedInput;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,10 +35,8 @@ final class KeyedInputQueue {
         this.permits = permits;
     }
 
-    Stream<IndexedInput> streamQueuedInputs() {
-        return queuedCount == 0
-                ? Stream.empty()
-                : partitions.values().stream().flatMap(partition -> partition.inputs.stream());
+    boolean isEmpty() {
+        return queuedCount == 0;
     }
 
     /** Returns the next attempt of the next partition that has a free slot, which it takes. */
@@ -84,15 +82,18 @@ final class KeyedInputQueue {
         }
     }
 
-    /** Forgets the keys. */
-    void close() {
-        partitions.values().forEach(KeyPartition::releaseLimit);
+    /** Exports the queued inputs, and forgets the keys. */
+    void close(List<IndexedInput> queuedInputs) {
+        for (KeyPartition partition : partitions.values()) {
+            queuedInputs.addAll(partition.inputs);
+            partition.releaseLimit();
+        }
         partitions.clear();
     }
 
     private Attempt openAttempt(IndexedInput queued, KeyPartition partition) {
         queuedCount--;
-        return job.attempts.openFirstAttempt(queued, partition);
+        return job.attempts.openFirstAttempt(queued.index(), queued.input(), partition);
     }
 
     /** Reads one input into its partition, if one may be read. */

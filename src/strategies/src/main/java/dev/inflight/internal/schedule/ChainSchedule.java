@@ -4,6 +4,7 @@ import dev.inflight.internal.source.IndexedInput;
 import dev.inflight.internal.source.InputSource;
 import java.util.ArrayDeque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.stream.Stream;
@@ -52,7 +53,7 @@ public final class ChainSchedule extends Schedule {
     }
 
     @Override
-    public Stream<IndexedInput> streamPendingInputs() {
-        return Stream.concat(ready.stream(), successors.values().stream());
+    public List<IndexedInput> getPendingInputs() {
+        return Stream.concat(ready.stream(), successors.values().stream()).toList();
     }
 }

@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.ToDoubleFunction;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads all the inputs that it may, and hands them out in order of falling cost; equal costs keep input order. */
@@ -43,7 +42,7 @@ public final class LongestFirstSchedule extends Schedule {
     }
 
     @Override
-    public Stream<IndexedInput> streamPendingInputs() {
-        return pending.stream().map(CostedInput::input);
+    public List<IndexedInput> getPendingInputs() {
+        return pending.stream().map(CostedInput::input).toList();
     }
 }

@@ -2,7 +2,7 @@ package dev.inflight.internal.schedule;
 
 import dev.inflight.internal.source.IndexedInput;
 import dev.inflight.internal.source.InputSource;
-import java.util.stream.Stream;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,7 +39,7 @@ public abstract class Schedule {
     }
 
     /** Returns the inputs that it has read and not handed out. */
-    public Stream<IndexedInput> streamPendingInputs() {
-        return Stream.empty();
+    public List<IndexedInput> getPendingInputs() {
+        return List.of();
     }
 }

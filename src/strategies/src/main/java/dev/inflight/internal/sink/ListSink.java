@@ -22,6 +22,10 @@ public final class ListSink<R extends @Nullable Object> extends ResultSink<R> {
     private final List<@Nullable Object[]> valueChunks = new ArrayList<>();
     private final int chunkBits;
     private final boolean failsImmediately;
+    // The chunk that was written last, which the next success most likely belongs in too.
+    private @Nullable Object[] currentInputs = {};
+    private @Nullable Object[] currentValues = {};
+    private long currentStartIndex;
     private int successCount;
 
     public ListSink(Iterable<?> inputs, long maxFailures, boolean failsImmediately) {
@@ -33,15 +37,22 @@ public final class ListSink<R extends @Nullable Object> extends ResultSink<R> {
 
     @Override
     public void onSuccess(long index, @Nullable Object input, R value) {
-        int chunk = Math.toIntExact(index) >>> chunkBits;
+        if (index < currentStartIndex || index >= currentStartIndex + currentValues.length) {
+            selectChunk(Math.toIntExact(index) >>> chunkBits);
+        }
+        currentValues[(int) (index - currentStartIndex)] = value;
+        currentInputs[(int) (index - currentStartIndex)] = input == null ? NULL_INPUT : input;
+        successCount++;
+    }
+
+    private void selectChunk(int chunk) {
         while (chunk >= valueChunks.size()) {
             inputChunks.add(new Object[1 << chunkBits]);
             valueChunks.add(new Object[1 << chunkBits]);
         }
-        int offset = (int) index - (chunk << chunkBits);
-        valueChunks.get(chunk)[offset] = value;
-        inputChunks.get(chunk)[offset] = input == null ? NULL_INPUT : input;
-        successCount++;
+        currentInputs = inputChunks.get(chunk);
+        currentValues = valueChunks.get(chunk);
+        currentStartIndex = (long) chunk << chunkBits;
     }
 
     @Override

@@ -66,10 +66,13 @@ public abstract class InputSource {
     }
 
     public final IndexedInput next() {
-        failed = true;
-        Object input = takeInput();
-        failed = false;
-        return new IndexedInput(readCount++, input);
+        try {
+            Object input = takeInput();
+            return new IndexedInput(readCount++, input);
+        } catch (Throwable e) {
+            failed = true;
+            throw e;
+        }
     }
 
     public final boolean isExhausted() {
