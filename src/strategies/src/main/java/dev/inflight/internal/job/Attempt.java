@@ -1,7 +1,6 @@
 package dev.inflight.internal.job;
 
 import dev.inflight.RetryPolicy;
-import dev.inflight.internal.concurrent.CancellableTaskFuture;
 import dev.inflight.internal.concurrent.OpenResult;
 import dev.inflight.internal.concurrent.Stages;
 import dev.inflight.internal.concurrent.TaskFutures;
@@ -70,7 +69,6 @@ final class Attempt implements BiConsumer<@Nullable Object, @Nullable Throwable>
 
     private DeadlineQueue.@Nullable Task lastDeadline;
     private @Nullable CompletionStage<?> stage;
-    private @Nullable CompletableFuture<?> relay;
     /** Set before the owner cancels the stage, whose own result then does not count. */
     private volatile @Nullable Throwable cancelCause;
     // Null until the stage has completed.
@@ -102,7 +100,6 @@ final class Attempt implements BiConsumer<@Nullable Object, @Nullable Throwable>
         input = nextInput;
         state = State.UNSTARTED;
         stage = null;
-        attemptClass = null;
         return this;
     }
 
@@ -194,6 +191,11 @@ final class Attempt implements BiConsumer<@Nullable Object, @Nullable Throwable>
         return throttleDecision;
     }
 
+    /** For the completion of its stage: returns whether it is open, and no work outlives the stage. */
+    boolean endsWithItsStage() {
+        return state == State.IN_FLIGHT && TaskFutures.getPendingTermination(stage) == null;
+    }
+
     boolean isThrottled() {
         return attemptClass != null && attemptClass.isThrottled();
     }
@@ -242,26 +244,6 @@ final class Attempt implements BiConsumer<@Nullable Object, @Nullable Throwable>
         }
         if (permits.jobPermit() != null) {
             permits.jobPermit().markStarted(history);
-        }
-    }
-
-    /** Waits for its stage. One that cannot be cancelled is relayed, or its timeout could never free its permit. */
-    @SuppressWarnings("FutureReturnValueIgnored")
-    void awaitStage(CompletionStage<?> started, boolean mayExpire) {
-        if (mayExpire && !Stages.isCancellable(started)) {
-            CompletableFuture<@Nullable Object> future = new CompletableFuture<>();
-            started.whenComplete((result, failure) -> {
-                boolean _ = failure == null ? future.complete(result) : future.completeExceptionally(failure);
-            });
-            relay = future;
-        }
-        (relay == null ? started : relay).whenComplete(this);
-    }
-
-    /** Stops waiting for a stage that cannot be cancelled. */
-    void detach() {
-        if (relay != null) {
-            relay.cancel(true);
         }
     }
 
@@ -322,10 +304,8 @@ final class Attempt implements BiConsumer<@Nullable Object, @Nullable Throwable>
         }
         value = result;
         error = failure;
-        attemptClass = failure == null ? AttemptClass.SUCCESS : AttemptClass.classify(failure);
-        if (stage instanceof CancellableTaskFuture<?> && !attemptClass.isThrottled()) {
-            pendingTermination = TaskFutures.getPendingTermination(stage);
-        }
+        attemptClass = AttemptClass.classify(failure);
+        pendingTermination = attemptClass.isThrottled() ? null : TaskFutures.getPendingTermination(stage);
     }
 
     @Override

@@ -15,6 +15,7 @@ import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -213,7 +214,8 @@ final class AttemptDispatcher {
         deadlines.onStart(attempt);
         CompletionStage<?> stage = job.callOperation(attempt.getInput(), scope);
         attempt.markStarted();
-        job.awaitStage(attempt, stage);
+        boolean needsRelay = (options.timeoutNanos > 0 || options.hedging != null) && !Stages.isCancellable(stage);
+        job.awaitStage(attempt, needsRelay ? new Relay(stage) : stage);
     }
 
     /** Takes back an attempt that could not use its permit. */
@@ -298,7 +300,9 @@ final class AttemptDispatcher {
                 ? new CancellationException()
                 : new TimeoutException("the call did not finish within " + Duration.ofNanos(options.timeoutNanos));
         attempt.cancel(cause);
-        attempt.detach();
+        if (attempt.getStage() instanceof Relay relay) {
+            relay.completeExceptionally(cause);
+        }
         if (attempt.isOpen()) {
             recordFailure(attempt, cause);
         }
@@ -383,5 +387,25 @@ final class AttemptDispatcher {
     /** Comes when the job has ended and none of its work goes on. */
     void cancelDeadlines() {
         deadlines.cancel();
+    }
+
+    /** Stands for a stage that cannot be cancelled, whose timeout could otherwise never free its permit. */
+    private static final class Relay extends CompletableFuture<@Nullable Object> {
+        private final CompletionStage<?> stage;
+
+        @SuppressWarnings("FutureReturnValueIgnored")
+        Relay(CompletionStage<?> stage) {
+            this.stage = stage;
+            stage.whenComplete((value, error) -> {
+                boolean _ = error == null ? complete(value) : completeExceptionally(error);
+            });
+        }
+
+        /** Passes the cancellation on, and completes only if that completes the stage. */
+        @Override
+        public boolean cancel(boolean mayInterruptIfRunning) {
+            Stages.cancel(stage);
+            return isCancelled();
+        }
     }
 }

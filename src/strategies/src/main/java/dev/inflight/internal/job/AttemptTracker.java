@@ -149,14 +149,14 @@ final class AttemptTracker<R extends @Nullable Object> {
     }
 
     /** Concludes an attempt of a job without a dispatcher that has succeeded, and whose work has terminated. */
-    void concludeSuccess(Attempt attempt) {
+    void concludeSuccess(Attempt attempt, @Nullable Object value) {
         awaitedCount--;
         inFlightCount--;
         if (spare != null) {
             remove(spare);
         }
         spare = attempt;
-        recordSuccess(attempt.getIndex(), attempt.getInput(), attempt.getValue());
+        recordSuccess(attempt.getIndex(), attempt.getInput(), value);
     }
 
     @SuppressWarnings({"unchecked", "NullAway"}) // The operation's stages give an R.

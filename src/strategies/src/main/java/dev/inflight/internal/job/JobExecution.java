@@ -200,14 +200,17 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
         boolean owning = false;
         try {
             owning = events.tryAcquireOwnership();
-            attempt.recordCompletion(value, error);
             if (owning && options.executor == null && context.isCurrent()) {
                 onDedicatedThread = false;
-                releaseSharedPermits(attempt);
-                handleCompletion(attempt);
+                if (dispatcher == null && error == null && attempt.endsWithItsStage()) {
+                    attempts.concludeSuccess(attempt, value);
+                } else {
+                    complete(attempt, value, error);
+                }
                 iterateUntilIdle();
                 return;
             }
+            attempt.recordCompletion(value, error);
             owning = enqueueCompletion(attempt, owning);
         } catch (Throwable e) {
             handleCrash(e, owning);
@@ -410,34 +413,32 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
         return scope.<@Nullable Object>callOperation(operation, input);
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored")
     void awaitStage(Attempt attempt, CompletionStage<?> stage) {
         attempts.occupySlot(attempt, stage);
         if (Stages.isKnownDone(stage)) {
             // Not in a callback, whose stage would discard a StackOverflowError.
             CompletableFuture<?> done = (CompletableFuture<?>) stage;
             Throwable error = Stages.getError(done);
-            attempt.recordCompletion(error == null ? done.getNow(null) : null, error);
-            releaseSharedPermits(attempt);
-            handleCompletion(attempt);
+            complete(attempt, error == null ? done.getNow(null) : null, error);
             return;
         }
         try {
-            attempt.awaitStage(stage, options.timeoutNanos > 0 || options.hedging != null);
+            stage.whenComplete(attempt);
         } catch (Throwable e) {
             attempt.accept(null, e);
         }
     }
 
+    private void complete(Attempt attempt, @Nullable Object value, @Nullable Throwable error) {
+        attempt.recordCompletion(value, error);
+        releaseSharedPermits(attempt);
+        handleCompletion(attempt);
+    }
+
     @SuppressWarnings("FutureReturnValueIgnored")
     private void handleCompletion(Attempt attempt) {
         CompletableFuture<?> termination = attempt.getPendingTermination();
-        if (dispatcher == null
-                && termination == null
-                && attempt.getError() == null
-                && attempt.getState() == Attempt.State.IN_FLIGHT) {
-            attempts.concludeSuccess(attempt);
-            return;
-        }
         if (dispatcher == null && status != JobStatus.CLOSED && (attempt.hasOpenResult() || attempt.isThrottled())) {
             dispatcher = new AttemptDispatcher(this);
         }

@@ -9,6 +9,8 @@ import dev.inflight.internal.limit.LimiterSettings;
 import dev.inflight.internal.limit.PermitWaiter;
 import dev.inflight.internal.operation.AttemptClass;
 import dev.inflight.internal.source.InputSource;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -48,13 +50,13 @@ final class JobPermits {
     private final KeyedLimiter keyLimiters;
     private final boolean sweeps;
 
-    private final Set<Ticket> tickets = new LinkedHashSet<>();
+    private final Deque<Ticket> jobTickets = new ArrayDeque<>();
+    private final Set<Ticket> keyTickets = new LinkedHashSet<>();
     /** The tickets for a key whose store has not answered. */
     private final Set<Ticket> unansweredKeyTickets = new HashSet<>();
 
     private final Queue<Ticket> answered = new ConcurrentLinkedQueue<>();
     private final AtomicBoolean sweepScheduled = new AtomicBoolean();
-    private int jobTicketCount;
     private int consecutiveThrottledKeyCount;
     // Other threads read these, and only the owner writes them.
     private volatile @Nullable Limiter jobLimiter;
@@ -97,22 +99,22 @@ final class JobPermits {
     }
 
     boolean isWaiting() {
-        return !tickets.isEmpty();
+        return !jobTickets.isEmpty() || !keyTickets.isEmpty();
     }
 
     /** Returns whether anything but this job holds or awaits a permit of its shared limit. */
     boolean hasOtherUsers() {
         return options.limiter != null
-                && options.limiter.getUserCount() > job.attempts.getInFlightCount() + jobTicketCount;
+                && options.limiter.getUserCount() > job.attempts.getInFlightCount() + jobTickets.size();
     }
 
     boolean hasFreeSlot() {
-        return (long) job.attempts.getInFlightCount() + jobTicketCount + unansweredKeyTickets.size() < options.limit;
+        return (long) job.attempts.getInFlightCount() + jobTickets.size() + unansweredKeyTickets.size() < options.limit;
     }
 
     /** Returns whether an attempt that has not been throttled may queue. */
     boolean mayRequest() {
-        return jobTicketCount == 0 || (options.limiter != null && jobTicketCount < options.limiter.getReadAhead());
+        return jobTickets.isEmpty() || (options.limiter != null && jobTickets.size() < options.limiter.getReadAhead());
     }
 
     // Acquisition.
@@ -132,14 +134,14 @@ final class JobPermits {
         if (keyLimiter.isRemote()) {
             unansweredKeyTickets.add(ticket);
         }
-        tickets.add(ticket);
+        keyTickets.add(ticket);
         keyLimiter.enqueue(ticket, atFront);
     }
 
     private void acquireJobPermit(Attempt attempt, @Nullable LimitPermit keyPermit, boolean atFront) {
         Limiter limiter = jobLimiter;
         // Another attempt of this job may have a grant that it has not used yet, and starts keep their order.
-        LimitPermit permit = limiter == null || jobTicketCount > 0
+        LimitPermit permit = limiter == null || !jobTickets.isEmpty()
                 ? null
                 : limiter.tryAcquire(attempt.getWeight(), options.retryPolicy);
         if (limiter == null || permit != null) {
@@ -147,9 +149,8 @@ final class JobPermits {
             return;
         }
         Ticket ticket = new Ticket(attempt, limiter, false, keyPermit);
-        tickets.add(ticket);
-        jobTicketCount++;
-        limiter.enqueue(ticket, atFront && jobTicketCount == 1);
+        jobTickets.add(ticket);
+        limiter.enqueue(ticket, atFront && jobTickets.size() == 1);
     }
 
     /** Handles the next answer of a limiter, and returns false if there is none. */
@@ -171,7 +172,8 @@ final class JobPermits {
 
     /** Gives up every wait and every unused permit. */
     void cancelAll() {
-        List.copyOf(tickets).reversed().forEach(this::cancel);
+        List.copyOf(jobTickets).reversed().forEach(this::cancel);
+        List.copyOf(keyTickets).reversed().forEach(this::cancel);
     }
 
     private void useGrant(Ticket ticket, Attempt attempt) {
@@ -194,7 +196,8 @@ final class JobPermits {
         boolean hasLater = !declined.forKey
                 || Objects.requireNonNull(declined.attempt.partition).hasWaiters();
         if (declined.limiter.isRemote() && hasLater) {
-            for (Ticket later : List.copyOf(tickets).reversed()) {
+            for (Ticket later :
+                    List.copyOf(declined.forKey ? keyTickets : jobTickets).reversed()) {
                 if (later.limiter == declined.limiter && cancel(later)) {
                     dispatcher.requeue(later.attempt);
                 }
@@ -210,12 +213,10 @@ final class JobPermits {
 
     /** Returns whether the ticket was still waited for. */
     private boolean forget(Ticket ticket) {
-        boolean removed = tickets.remove(ticket);
+        boolean removed = (ticket.forKey ? keyTickets : jobTickets).remove(ticket);
         if (removed && ticket.forKey) {
             unansweredKeyTickets.remove(ticket);
             Objects.requireNonNull(ticket.attempt.partition).onWaitEnded();
-        } else if (removed) {
-            jobTicketCount--;
         }
         return removed;
     }

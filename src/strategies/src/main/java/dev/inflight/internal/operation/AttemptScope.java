@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("ReferenceEquality") // Limiters have identity.
 public final class AttemptScope {
-    private static final ThreadLocal<@Nullable AttemptScope> CURRENT = new ThreadLocal<>();
+    private static final ThreadLocal<@Nullable AttemptScope[]> CURRENT =
+            ThreadLocal.withInitial(() -> new AttemptScope[1]);
 
     private final @Nullable AttemptScope parent;
     // The shared limiters whose permits the attempt holds, for comparison by identity.
@@ -31,7 +32,9 @@ public final class AttemptScope {
     private final CallerContext context;
     private final Clock clock;
 
-    private volatile boolean released;
+    /** Not volatile: the release of the permit publishes it to the limiter, and a stale value only keeps a parent longer. */
+    private boolean released;
+
     private volatile long workStartNanos;
     private long actualWeight = AttemptReport.UNKNOWN;
     private List<AnnouncedQuota> quotas = List.of();
@@ -56,7 +59,7 @@ public final class AttemptScope {
 
     /** Returns the scope of the attempt whose operation this thread is running, if it has one. */
     public static @Nullable AttemptScope getCurrent() {
-        return CURRENT.get();
+        return CURRENT.get()[0];
     }
 
     /** Returns the context for code that an operation leaves to another thread. */
@@ -79,12 +82,13 @@ public final class AttemptScope {
     }
 
     private <R extends @Nullable Object, X extends Throwable> R callInside(ScopedValue.CallableOp<R, X> task) throws X {
-        AttemptScope outer = CURRENT.get();
-        CURRENT.set(this);
+        @Nullable AttemptScope[] current = CURRENT.get();
+        AttemptScope outer = current[0];
+        current[0] = this;
         try {
             return task.call();
         } finally {
-            CURRENT.set(outer);
+            current[0] = outer;
         }
     }
 
