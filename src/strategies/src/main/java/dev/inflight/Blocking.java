@@ -60,7 +60,7 @@ public final class Blocking {
                     Function<? super T, ? extends R> function, Executor executor) {
         Objects.requireNonNull(function, "function");
         Objects.requireNonNull(executor, "executor");
-        return input -> BlockingCall.<R>submit(() -> function.apply(input), executor);
+        return input -> BlockingCall.submit(() -> function.apply(input), executor);
     }
 
     /**
@@ -71,7 +71,7 @@ public final class Blocking {
     public static <T extends @Nullable Object> java.util.function.Function<T, CompletableFuture<@Nullable Void>> ofVoid(
             Consumer<? super T> consumer) {
         Objects.requireNonNull(consumer, "consumer");
-        return Blocking.<T, @Nullable Void>of(input -> {
+        return of(input -> {
             consumer.accept(input);
             return null;
         });

@@ -31,7 +31,7 @@ public final class KeyedLimit<K extends @Nullable Object> {
     /** Like {@link SharedLimit#call(Supplier)}, on the limit of {@code key}. */
     public <R extends @Nullable Object> CompletableFuture<R> call(
             K key, Supplier<? extends CompletionStage<? extends R>> operation) {
-        return this.<R>call(key, 1, operation);
+        return call(key, 1, operation);
     }
 
     /** Like {@link SharedLimit#call(long, Supplier)}, on the limit of {@code key}. */
@@ -40,8 +40,7 @@ public final class KeyedLimit<K extends @Nullable Object> {
             K key, long weight, Supplier<? extends CompletionStage<? extends R>> operation) {
         Objects.requireNonNull(operation, "operation");
         KeyedLimiter.Entry entry = limiter.retain(key, 0);
-        CompletableFuture<R> future =
-                SingleCall.<R>submit(entry.limiter(), SingleCall.Options.DEFAULT, weight, operation);
+        CompletableFuture<R> future = SingleCall.submit(entry.limiter(), SingleCall.Options.DEFAULT, weight, operation);
         future.whenComplete((_, _) -> entry.release());
         return future;
     }
@@ -52,7 +51,7 @@ public final class KeyedLimit<K extends @Nullable Object> {
      * @throws Exception what {@link SharedLimit#callBlocking(Callable)} throws
      */
     public <R extends @Nullable Object> R callBlocking(K key, Callable<? extends R> function) throws Exception {
-        return this.<R>callBlocking(key, 1, function);
+        return callBlocking(key, 1, function);
     }
 
     /**
@@ -62,7 +61,7 @@ public final class KeyedLimit<K extends @Nullable Object> {
      */
     public <R extends @Nullable Object> R callBlocking(K key, long weight, Callable<? extends R> function)
             throws Exception {
-        return BlockingCall.<R>runOnCaller(function, operation -> this.<R>call(key, weight, operation));
+        return BlockingCall.runOnCaller(function, operation -> call(key, weight, operation));
     }
 
     @Override

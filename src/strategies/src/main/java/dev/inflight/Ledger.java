@@ -26,7 +26,7 @@ public final class Ledger<T extends @Nullable Object, R extends @Nullable Object
 
     Ledger(JobRecord<R> record) {
         this.record = record;
-        finished = Outcome.<T, R>listOf(record);
+        finished = Outcome.listOf(record);
     }
 
     /**

@@ -36,7 +36,7 @@ public final class Operations {
                     Function<? super T, ? extends CompletionStage<? extends R>> operation,
                     Function<? super Throwable, Classification> classifyError) {
         Objects.requireNonNull(classifyError, "classifyError");
-        return Operations.<T, R>observe(operation, (_, _) -> null, (error, scope) -> {
+        return observe(operation, (_, _) -> null, (error, scope) -> {
             AttemptClass result =
                     (AttemptClass) Objects.requireNonNull(classifyError.apply(error), "classifyError returned null");
             scope.reportHeaders(result.headers());
@@ -57,7 +57,7 @@ public final class Operations {
                     Function<? super T, ? extends CompletionStage<? extends R>> operation,
                     ToLongFunction<? super R> getWeight) {
         Objects.requireNonNull(getWeight, "getWeight");
-        return Operations.<T, R>observe(
+        return observe(
                 operation,
                 (result, scope) -> {
                     scope.reportActualWeight(
@@ -78,7 +78,7 @@ public final class Operations {
                     Function<? super T, ? extends CompletionStage<? extends R>> operation,
                     Function<? super R, ? extends Map<String, ? extends List<String>>> getHeaders) {
         Objects.requireNonNull(getHeaders, "getHeaders");
-        return Operations.<T, R>observe(
+        return observe(
                 operation,
                 (result, scope) -> {
                     scope.reportHeaders(new RateLimitHeaders(
@@ -94,7 +94,7 @@ public final class Operations {
             ObservedFuture.Observer<R> onSuccess,
             ObservedFuture.Observer<Throwable> onError) {
         Objects.requireNonNull(operation, "operation");
-        return input -> ObservedFuture.<R>observe(
-                (CompletionStage<R>) Stages.<T>call(operation, input), onSuccess, onError, _ -> {});
+        return input ->
+                ObservedFuture.observe((CompletionStage<R>) Stages.call(operation, input), onSuccess, onError, _ -> {});
     }
 }

@@ -28,7 +28,7 @@ public final class Outcomes<T extends @Nullable Object, R extends @Nullable Obje
 
     Outcomes(JobRecord<R> record) {
         this.record = record;
-        finished = Outcome.<T, R>listOf(record);
+        finished = Outcome.listOf(record);
     }
 
     /**

@@ -6,6 +6,7 @@ import dev.inflight.internal.concurrent.Preconditions;
 import dev.inflight.internal.limit.KeyedLimiter;
 import dev.inflight.internal.limit.Limiter;
 import dev.inflight.internal.limit.LimiterSettings;
+import dev.inflight.internal.limit.PauseLog;
 import dev.inflight.internal.limit.SingleCall;
 import dev.inflight.internal.operation.BlockingCall;
 import dev.inflight.spi.LimitConfig;
@@ -89,13 +90,13 @@ public final class SharedLimit {
      */
     public <R extends @Nullable Object> CompletableFuture<R> call(
             Supplier<? extends CompletionStage<? extends R>> operation) {
-        return this.<R>call(1, operation);
+        return call(1, operation);
     }
 
     /** Like {@link #call(Supplier)}, for a call that costs {@code weight} of the budget. */
     public <R extends @Nullable Object> CompletableFuture<R> call(
             long weight, Supplier<? extends CompletionStage<? extends R>> operation) {
-        return SingleCall.<R>submit(limiter, callOptions, weight, operation);
+        return SingleCall.submit(limiter, callOptions, weight, operation);
     }
 
     /**
@@ -107,7 +108,7 @@ public final class SharedLimit {
      * @throws Exception what {@code function} throws
      */
     public <R extends @Nullable Object> R callBlocking(Callable<? extends R> function) throws Exception {
-        return this.<R>callBlocking(1, function);
+        return callBlocking(1, function);
     }
 
     /**
@@ -116,7 +117,7 @@ public final class SharedLimit {
      * @throws Exception what {@link #callBlocking(Callable)} throws
      */
     public <R extends @Nullable Object> R callBlocking(long weight, Callable<? extends R> function) throws Exception {
-        return BlockingCall.<R>runOnCaller(function, operation -> this.<R>call(weight, operation));
+        return BlockingCall.runOnCaller(function, operation -> call(weight, operation));
     }
 
     /**
@@ -365,7 +366,7 @@ public final class SharedLimit {
                     "a limit needs inFlight, rate, budget or adaptive, but has none");
             CrashGuard.reserveMemory();
             LimitConfig config = new LimitConfig(inFlight == 0 ? Integer.MAX_VALUE : inFlight, rates, adaptive);
-            return new LimiterSettings(config, clock, startsInline, store, name);
+            return new LimiterSettings(config, clock, startsInline, store, name, new PauseLog(null));
         }
 
         private Builder addWithBurst(RateConfig rate, long burst) {

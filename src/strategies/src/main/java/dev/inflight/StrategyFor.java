@@ -187,7 +187,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
      * @throws IllegalArgumentException as {@link #perKey(Function, int, int)} does
      */
     public final <T extends I> StrategyFor<T> perKey(Function<? super T, ?> key, int limit) {
-        return this.<T>withKeying(key, limit, 0, null);
+        return withKeying(key, limit, 0, null);
     }
 
     /**
@@ -200,7 +200,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
      * @throws IllegalArgumentException if a number is below 1, or the strategy has keys already or starts inputs out of order
      */
     public final <T extends I> StrategyFor<T> perKey(Function<? super T, ?> key, int limit, int readAhead) {
-        return this.<T>withKeying(key, limit, Preconditions.requirePositive("readAhead", readAhead), null);
+        return withKeying(key, limit, Preconditions.requirePositive("readAhead", readAhead), null);
     }
 
     /**
@@ -211,7 +211,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
      */
     public final <T extends I, K extends @Nullable Object> StrategyFor<T> perKey(
             Function<? super T, ? extends K> key, KeyedLimit<K> limit) {
-        return this.<T>withKeying(key, Integer.MAX_VALUE, 0, Objects.requireNonNull(limit, "limit").limiter);
+        return withKeying(key, Integer.MAX_VALUE, 0, Objects.requireNonNull(limit, "limit").limiter);
     }
 
     /**
@@ -222,7 +222,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
     public final <T extends I, K extends @Nullable Object> StrategyFor<T> perKey(
             Function<? super T, ? extends K> key, KeyedLimit<K> limit, int readAhead) {
         Preconditions.requirePositive("readAhead", readAhead);
-        return this.<T>withKeying(key, Integer.MAX_VALUE, readAhead, Objects.requireNonNull(limit, "limit").limiter);
+        return withKeying(key, Integer.MAX_VALUE, readAhead, Objects.requireNonNull(limit, "limit").limiter);
     }
 
     /**
@@ -235,7 +235,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
             Iterable<? extends T> inputs, Function<? super T, ? extends CompletionStage<? extends R>> operation) {
         options.rejectCheckpoint("map");
         ListSink<R> sink = new ListSink<R>(inputs, 0, true);
-        return this.<T, R, List<R>>run(
+        return run(
                 new IteratorInputSource(inputs),
                 operation,
                 sink,
@@ -245,8 +245,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
     /** Like {@link #map}, but keeps no results, so memory does not grow with the number of inputs. */
     public final <T extends I> Job<T, @Nullable Object, @Nullable Void> forEach(
             Iterable<? extends T> inputs, Function<? super T, ? extends CompletionStage<?>> operation) {
-        return this.<T, @Nullable Object>runWithoutResult(
-                new IteratorInputSource(inputs), operation, new DiscardingSink());
+        return runWithoutResult(new IteratorInputSource(inputs), operation, new DiscardingSink());
     }
 
     /**
@@ -256,7 +255,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
      */
     public final <T extends I, R extends @Nullable Object> Job<T, R, Outcomes<T, R>> mapOutcomes(
             Iterable<? extends T> inputs, Function<? super T, ? extends CompletionStage<? extends R>> operation) {
-        return this.<T, R>mapOutcomes(inputs, operation, Long.MAX_VALUE);
+        return mapOutcomes(inputs, operation, Long.MAX_VALUE);
     }
 
     /**
@@ -272,7 +271,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
             long maxFailures) {
         options.rejectCheckpoint("mapOutcomes");
         ListSink<R> sink = new ListSink<R>(inputs, maxFailures, false);
-        return this.<T, R, Outcomes<T, R>>run(new IteratorInputSource(inputs), operation, sink, Outcomes<T, R>::new);
+        return run(new IteratorInputSource(inputs), operation, sink, Outcomes<T, R>::new);
     }
 
     /** Hands each outcome to {@code listener} as it finishes, however many fail, and keeps none. */
@@ -280,7 +279,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
             Iterable<? extends T> inputs,
             Function<? super T, ? extends CompletionStage<? extends R>> operation,
             Consumer<? super Outcome<T, R>> listener) {
-        return this.<T, R>forEachOutcome(inputs, operation, Long.MAX_VALUE, listener);
+        return forEachOutcome(inputs, operation, Long.MAX_VALUE, listener);
     }
 
     /**
@@ -297,7 +296,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
         Objects.requireNonNull(listener, "listener");
         var sink =
                 new CompletionOrderSink<R>(maxFailures, true, outcome -> listener.accept(new Outcome<T, R>(outcome)));
-        return this.<T, R>runWithoutResult(new IteratorInputSource(inputs), operation, sink);
+        return runWithoutResult(new IteratorInputSource(inputs), operation, sink);
     }
 
     /**
@@ -314,7 +313,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
             Consumer<? super R> consumer) {
         Preconditions.requirePositive("buffer", buffer);
         Objects.requireNonNull(consumer, "consumer");
-        return this.<T, R>runWithoutResult(
+        return runWithoutResult(
                 new IteratorInputSource(inputs), operation, new InOrderSink<R>(buffer, consumer, Long.MAX_VALUE));
     }
 
@@ -330,7 +329,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
             int buffer) {
         Objects.requireNonNull(inputs, "inputs");
         options.rejectCheckpoint("publishInOrder");
-        return this.<R>publish(() -> new IteratorInputSource(inputs), operation, buffer);
+        return publish(() -> new IteratorInputSource(inputs), operation, buffer);
     }
 
     /**
@@ -344,7 +343,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
             int buffer) {
         Objects.requireNonNull(inputs, "inputs");
         options.rejectCheckpoint("transformInOrder");
-        return this.<R>publish(() -> new PublisherInputSource(inputs, buffer), operation, buffer);
+        return publish(() -> new PublisherInputSource(inputs, buffer), operation, buffer);
     }
 
     /**
@@ -369,7 +368,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
         options.rejectCheckpoint("toGatherer");
         JobOptions prepared = options.prepare();
         // Prepared again, so that scoped values come from the stream's thread if they are bound there.
-        return Gatherer.<T, GathererJob<R>, R>ofSequential(
+        return Gatherer.ofSequential(
                 () -> new GathererJob<R>(prepared.prepare(), operation, bufferSize),
                 GathererJob::integrate,
                 GathererJob::finish);
@@ -386,7 +385,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
             Iterable<? extends T> roots,
             Function<? super T, ? extends CompletionStage<? extends R>> operation,
             Function<? super R, ? extends Iterable<? extends T>> getChildren) {
-        return this.<T, R>runRecursively(roots, operation, getChildren, null);
+        return runRecursively(roots, operation, getChildren, null);
     }
 
     /**
@@ -399,7 +398,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
             Function<? super T, ? extends CompletionStage<? extends R>> operation,
             Function<? super R, ? extends Iterable<? extends T>> getChildren,
             Consumer<? super Outcome<T, R>> listener) {
-        return this.<T, R>runRecursively(roots, operation, getChildren, Objects.requireNonNull(listener, "listener"));
+        return runRecursively(roots, operation, getChildren, Objects.requireNonNull(listener, "listener"));
     }
 
     /** Without a listener, the first failure ends the job. */
@@ -416,7 +415,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
             Runnable deliver = listener == null ? () -> {} : () -> listener.accept(outcome);
             source.addChildren(outcome.succeeded() ? getChildren.apply(outcome.value()) : List.of(), deliver);
         });
-        return this.<T, R>runWithoutResult(source, operation, sink);
+        return runWithoutResult(source, operation, sink);
     }
 
     @SuppressWarnings("unchecked") // The new strategy takes only inputs of type T.
@@ -438,7 +437,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
 
     private <T extends I, R extends @Nullable Object> Job<T, R, @Nullable Void> runWithoutResult(
             InputSource inputs, Function<?, ? extends CompletionStage<?>> operation, ResultSink<R> sink) {
-        return this.<T, R, @Nullable Void>run(inputs, operation, sink, _ -> null);
+        return run(inputs, operation, sink, _ -> null);
     }
 
     private <T extends I, R extends @Nullable Object, V extends @Nullable Object> Job<T, R, V> run(

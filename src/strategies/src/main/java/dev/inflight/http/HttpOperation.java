@@ -49,7 +49,7 @@ public final class HttpOperation {
                     HttpClient client,
                     Function<? super T, HttpRequest> createRequest,
                     HttpResponse.BodyHandler<B> bodyHandler) {
-        return HttpOperation.<T, B>create(
+        return create(
                 client,
                 createRequest,
                 bodyHandler,
@@ -81,7 +81,7 @@ public final class HttpOperation {
                 return CompletableFuture.failedFuture(ClassifiedException.wrapFunctionError(e));
             }
             RequestSender<B>.Exchange exchange = sender.send(request);
-            return ObservedFuture.<HttpResponse<B>>observe(
+            return ObservedFuture.observe(
                     exchange,
                     (response, scope) -> findFailure(request, response, classifyResponse.apply(response), scope),
                     (error, _) -> error,

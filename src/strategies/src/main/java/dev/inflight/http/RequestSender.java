@@ -16,7 +16,6 @@ import java.util.Map;
 import java.util.SequencedSet;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * Sends requests, and queues those that the JDK fails unsent because an HTTP/2 connection has no free stream. A queued
  * request is sent again when an exchange with its server ends. It also has a timer, since streams may be held by unread
  * bodies or by other users of the client. An idempotent request whose connection closed before any response is sent once
- * more, since servers close connections routinely. The monitor of {@code queuesByAuthority} guards the queues and the timers.
+ * more, since servers close connections routinely. The monitor of {@code queuesByAuthority} guards the queues, of which none is empty.
  */
 @SuppressWarnings("FutureReturnValueIgnored")
 final class RequestSender<B extends @Nullable Object> {
@@ -86,9 +85,6 @@ final class RequestSender<B extends @Nullable Object> {
         private final HttpRequest request;
         private final String authority;
         private volatile @Nullable CompletableFuture<?> pendingResponse;
-        /** Non-null while the exchange is queued. */
-        private @Nullable Future<?> timerTask;
-
         private int enqueueCount;
         private boolean resent;
         /** Null until the response's headers have arrived. */
@@ -153,7 +149,7 @@ final class RequestSender<B extends @Nullable Object> {
                     queue.addLast(this);
                 }
                 long delayNanos = Clock.getExponentialNanos(INITIAL_DELAY_NANOS, enqueueCount++, MAX_DELAY_NANOS);
-                timerTask = Clock.SYSTEM.scheduleUserTask(delayNanos, () -> {
+                Clock.SYSTEM.scheduleUserTask(delayNanos, () -> {
                     if (dequeue()) {
                         start();
                     }
@@ -164,14 +160,10 @@ final class RequestSender<B extends @Nullable Object> {
         /** Returns whether the exchange was queued. */
         boolean dequeue() {
             synchronized (queuesByAuthority) {
-                if (timerTask == null) {
-                    return false;
-                }
-                timerTask.cancel(false);
-                timerTask = null;
-                queuesByAuthority.computeIfPresent(
-                        authority, (_, queue) -> queue.remove(this) && queue.isEmpty() ? null : queue);
-                return true;
+                Set<Exchange> queue = queuesByAuthority.get(authority);
+                boolean wasQueued = queue != null && queue.remove(this);
+                queuesByAuthority.remove(authority, Set.of());
+                return wasQueued;
             }
         }
 
@@ -203,7 +195,7 @@ final class RequestSender<B extends @Nullable Object> {
                 return;
             }
             resumeFirstExchange(authority);
-            TaskFutures.<HttpResponse<B>>complete(this, response, cause, false);
+            TaskFutures.complete(this, response, cause, false);
             if (isAbandoned() && response != null) {
                 discardResponse(response);
             }

@@ -16,7 +16,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntSupplier;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,12 +25,12 @@ import org.jspecify.annotations.Nullable;
  * <p>Acknowledged ids wait until there are as many as the limit, or for a second. The job's owner then calls the user's flush
  * and appends them. A rerun repeats those and the calls in flight, which is at most twice the limit.
  */
-@SuppressWarnings("NullAway.Init") // The job connects first.
+@SuppressWarnings({"FutureReturnValueIgnored", "NullAway.Init"}) // The job connects first.
 public final class CheckpointInputSource extends InputSource {
     /** What the user passed to {@code withCheckpoint}. */
     public record Settings(Path path, Function<@Nullable Object, String> getId, StrategyFor.Flush flush) {}
 
-    private record OpenInput(IndexedInput original, String record) {}
+    private record OpenInput(long index, @Nullable Object input, String record) {}
 
     /** Bounds the unwritten ids of a job that has a high limit or none. */
     private static final int MAX_GROUP_SIZE = 1024;
@@ -45,7 +44,7 @@ public final class CheckpointInputSource extends InputSource {
     private final Map<Long, OpenInput> openInputs = new HashMap<>();
     private final List<OpenInput> unwritten = new ArrayList<>();
     private JobControl job;
-    private CheckpointWriter writer;
+    private CheckpointFile file;
 
     /** Has been read and not yet taken. */
     private @Nullable OpenInput nextInput;
@@ -68,12 +67,19 @@ public final class CheckpointInputSource extends InputSource {
     @Override
     protected void connect(JobControl connected) {
         job = connected;
-        writer = new CheckpointWriter(settings.path(), connected);
+        file = new CheckpointFile(settings.path(), job::hasEnded);
+        file.opened.whenComplete((_, error) -> {
+            if (error == null) {
+                job.wakeOn(Clock.SYSTEM);
+            } else {
+                job.fail(error);
+            }
+        });
     }
 
     @Override
     protected boolean isInputAvailable() {
-        while (nextInput == null && !ended && (finished || writer.getEarlierRecords() != null)) {
+        while (nextInput == null && !ended && (finished || file.opened.state() == Future.State.SUCCESS)) {
             readInput();
             // A long run of skipped inputs must not delay completions or a stop.
             if (!finished && (job.hasPendingEvents() || !job.isRunning())) {
@@ -88,7 +94,7 @@ public final class CheckpointInputSource extends InputSource {
         OpenInput taken = Objects.requireNonNull(nextInput);
         nextInput = null;
         openInputs.put(getReadCount(), taken);
-        return taken.original().input();
+        return taken.input();
     }
 
     @Override
@@ -108,7 +114,7 @@ public final class CheckpointInputSource extends InputSource {
 
     @Override
     public long getOriginalIndex(long index) {
-        return Objects.requireNonNull(openInputs.get(index)).original().index();
+        return Objects.requireNonNull(openInputs.get(index)).index();
     }
 
     @Override
@@ -143,8 +149,7 @@ public final class CheckpointInputSource extends InputSource {
             flushTimer.cancel(false);
         }
         Consumer<@Nullable Throwable> onFileClosed = closeFailure -> {
-            unwritten.forEach(
-                    open -> cutOff.put(open.original().index(), open.original().input()));
+            unwritten.forEach(open -> cutOff.put(open.index(), open.input()));
             onClosed.accept(flushFailure == null ? closeFailure : flushFailure);
         };
         try {
@@ -152,11 +157,11 @@ public final class CheckpointInputSource extends InputSource {
                 if (ended || getReadCount() > 0) {
                     flushGroup();
                 }
-                writer.close(onFileClosed);
+                file.close(onFileClosed);
             });
         } catch (RuntimeException e) {
             // The executor has rejected the flush, so its ids stay unwritten.
-            writer.close(onFileClosed);
+            file.close(onFileClosed);
         }
     }
 
@@ -165,8 +170,9 @@ public final class CheckpointInputSource extends InputSource {
         try {
             if (flushFailure == null) {
                 settings.flush().flush();
-                writer.append(
-                        unwritten.stream().map(open -> open.record() + "\n").collect(Collectors.joining()));
+                StringBuilder lines = new StringBuilder();
+                unwritten.forEach(open -> lines.append(open.record()).append('\n'));
+                file.append(lines.toString());
                 unwritten.clear();
             }
         } catch (Throwable e) {
@@ -180,15 +186,14 @@ public final class CheckpointInputSource extends InputSource {
     private void readInput() {
         if (!inputs.hasNext()) {
             ended = true;
-            writer.discardEarlierRecords();
+            file.discardEarlierRecords();
             return;
         }
         IndexedInput next = inputs.next();
         String id = Objects.requireNonNull(settings.getId().apply(next.input()), "getId returned null");
         String record = CheckpointFile.formatRecord(id);
-        RecordSet earlierRecords = writer.getEarlierRecords();
-        if (earlierRecords == null || !earlierRecords.contains(record)) {
-            nextInput = new OpenInput(next, record);
+        if (!file.hadRecord(record)) {
+            nextInput = new OpenInput(next.index(), next.input(), record);
         } else if (!finished) {
             skippedCount++;
         }

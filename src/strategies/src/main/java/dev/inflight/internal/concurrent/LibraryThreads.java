@@ -16,7 +16,7 @@ public final class LibraryThreads {
     static final ScheduledExecutorService TIMER = createTimer();
 
     /** {@link #WORKERS}, for many short tasks. */
-    static final Executor HAND_OFF = new ThreadReusingExecutor(WORKERS);
+    static final Executor HAND_OFF = new ThreadReusingExecutor(WORKERS, TimeUnit.MICROSECONDS.toNanos(20));
 
     private LibraryThreads() {}
 

@@ -3,6 +3,9 @@ package dev.inflight.internal.concurrent;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs tasks on threads that take the next task when theirs returns, and leave when there is none. Starting or waking a
@@ -11,14 +14,20 @@ import java.util.concurrent.Executor;
  * <p>No task waits for another to return: while one is queued, a <em>spare</em> thread has been started and has not polled
  * yet. A submitter enqueues and then reads {@code hasSpare}. The spare clears it and then polls, and a thread that leaves a
  * task in the queue starts the next spare. So tasks that block get a thread each.
+ *
+ * <p>Where waking a thread is expensive, {@code stallNanos} keeps short tasks on one: it spins that long for the next task,
+ * and the spare sleeps until the queue has not moved for that long.
  */
 public final class ThreadReusingExecutor implements Executor {
     private final Executor threads;
+    private final long stallNanos;
+    private final AtomicInteger runningCount = new AtomicInteger();
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
     /** Not atomic, since a race only starts a second spare. */
     private volatile boolean hasSpare;
 
-    public ThreadReusingExecutor(Executor threads) {
+    public ThreadReusingExecutor(Executor threads, long stallNanos) {
+        this.stallNanos = stallNanos;
         this.threads = threads;
     }
 
@@ -40,16 +49,39 @@ public final class ThreadReusingExecutor implements Executor {
         }
     }
 
+    @SuppressWarnings("ReferenceEquality") // Tasks have identity.
     private void runTasks() {
-        hasSpare = false;
-        for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
-            try {
-                ensureSpare();
-            } finally {
-                task.run();
-                // One task's interrupt must not reach the next.
-                Thread.interrupted();
-            }
+        Runnable first = null;
+        while (stallNanos > 0 && runningCount.get() > 0 && first != tasks.peek()) {
+            first = tasks.peek();
+            LockSupport.parkNanos(stallNanos);
         }
+        runningCount.incrementAndGet();
+        hasSpare = false;
+        try {
+            for (Runnable task = tasks.poll(); task != null; task = awaitTask()) {
+                runTask(task);
+            }
+        } finally {
+            runningCount.decrementAndGet();
+        }
+    }
+
+    private void runTask(Runnable task) {
+        try {
+            ensureSpare();
+        } finally {
+            task.run();
+            // One task's interrupt must not reach the next.
+            Thread.interrupted();
+        }
+    }
+
+    private @Nullable Runnable awaitTask() {
+        long startNanos = tasks.isEmpty() ? System.nanoTime() : 0;
+        while (tasks.isEmpty() && System.nanoTime() - startNanos < stallNanos) {
+            Thread.onSpinWait();
+        }
+        return tasks.poll();
     }
 }

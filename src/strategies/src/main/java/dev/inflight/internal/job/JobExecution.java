@@ -234,7 +234,7 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
         }
         if (firstFailure) {
             // The owner may be inside a slow operation, and the failure must not wait for it.
-            TaskFutures.<V>complete(future, null, fatal, false);
+            TaskFutures.complete(future, null, fatal, false);
         }
         return false;
     }
@@ -410,7 +410,7 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
     }
 
     CompletionStage<?> callOperation(@Nullable Object input, AttemptScope scope) {
-        return scope.<@Nullable Object>callOperation(operation, input);
+        return scope.callOperation(operation, input);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
@@ -523,7 +523,7 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
             JobRecord<R> jobRecord = new JobRecord<R>(sink, attempts.getCutOffInputs(), unstarted, unread, cause);
             record.complete(jobRecord);
             V result = cause == null || last.requested() ? createResult.apply(jobRecord) : null;
-            TaskFutures.<V>complete(future, result, result == null ? cause : null, terminated);
+            TaskFutures.complete(future, result, result == null ? cause : null, terminated);
         });
     }
 

@@ -22,14 +22,9 @@ public record LimiterSettings(
         PauseLog log) {
     private static final LimitConfig UNLIMITED = new LimitConfig(Integer.MAX_VALUE, List.of(), false);
 
-    public LimiterSettings(
-            LimitConfig config, Clock clock, boolean startsInline, @Nullable LimitStore store, String name) {
-        this(config, clock, startsInline, store, name, new PauseLog(null));
-    }
-
     /** Returns the settings of a limiter that only backs off, for a job or a key that has no other. */
     public static LimiterSettings forBackoffOnly(Clock clock) {
-        return new LimiterSettings(UNLIMITED, clock, false, null, "");
+        return new LimiterSettings(UNLIMITED, clock, false, null, "", new PauseLog(null));
     }
 
     PermitProvider createProvider(@Nullable String key, Runnable onAvailable) {

@@ -186,7 +186,7 @@ public final class SingleCall<R extends @Nullable Object> extends CancellableTas
 
     private void finish(@Nullable R value, @Nullable Throwable error, boolean terminated) {
         operation = null;
-        TaskFutures.<R>complete(this, value, error, terminated);
+        TaskFutures.complete(this, value, error, terminated);
     }
 
     @Override

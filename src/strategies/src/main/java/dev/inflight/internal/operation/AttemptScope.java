@@ -70,7 +70,7 @@ public final class AttemptScope {
     /** Calls an operation inside this scope, as {@link Stages#call} does. */
     public <T extends @Nullable Object> CompletionStage<?> callOperation(
             Function<? super T, ? extends @Nullable CompletionStage<?>> operation, T input) {
-        return this.<CompletionStage<?>, RuntimeException>callInside(() -> Stages.<T>call(operation, input));
+        return callInside(() -> Stages.call(operation, input));
     }
 
     /** Runs the attempt's work on another thread, inside this scope. */
@@ -78,7 +78,7 @@ public final class AttemptScope {
         if (workStartNanos == Clock.NEVER) {
             workStartNanos = clock.getNanos();
         }
-        return this.<R, Exception>callInside(work::call);
+        return callInside(work::call);
     }
 
     private <R extends @Nullable Object, X extends Throwable> R callInside(ScopedValue.CallableOp<R, X> task) throws X {

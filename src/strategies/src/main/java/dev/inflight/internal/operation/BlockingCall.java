@@ -56,7 +56,7 @@ public final class BlockingCall<R extends @Nullable Object> extends OperationFut
             throw new InterruptedException();
         }
         BlockingQueue<Runnable> tasks = new LinkedBlockingQueue<>();
-        CompletableFuture<R> call = submitCall.apply(() -> BlockingCall.<R>submit(function, tasks::add));
+        CompletableFuture<R> call = submitCall.apply(() -> submit(function, tasks::add));
         call.whenComplete((_, _) -> tasks.add(() -> {}));
         try {
             while (!call.isDone()) {
@@ -84,7 +84,7 @@ public final class BlockingCall<R extends @Nullable Object> extends OperationFut
         R value = null;
         Throwable error = null;
         try {
-            value = context.<R, Exception>call(() -> scope == null ? function.call() : scope.callWork(function));
+            value = context.call(() -> scope == null ? function.call() : scope.callWork(function));
         } catch (Throwable e) {
             error = e;
         }
@@ -94,7 +94,7 @@ public final class BlockingCall<R extends @Nullable Object> extends OperationFut
                 Thread.interrupted();
             }
         }
-        TaskFutures.<R>complete(this, value, error, true);
+        TaskFutures.complete(this, value, error, true);
     }
 
     @Override

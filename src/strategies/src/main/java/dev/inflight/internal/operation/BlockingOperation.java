@@ -14,11 +14,11 @@ public record BlockingOperation<T extends @Nullable Object, R extends @Nullable 
         Blocking.Function<? super T, ? extends R> function) implements Function<T, CompletableFuture<R>> {
     /** Returns the form of this operation that one job calls. */
     public Function<T, CompletableFuture<R>> bindToJob() {
-        return Blocking.<T, R>of(function, new ThreadReusingExecutor(Thread::startVirtualThread));
+        return Blocking.of(function, new ThreadReusingExecutor(Thread::startVirtualThread, 0));
     }
 
     @Override
     public CompletableFuture<R> apply(T input) {
-        return BlockingCall.<R>submit(() -> function.apply(input), Thread::startVirtualThread);
+        return BlockingCall.submit(() -> function.apply(input), Thread::startVirtualThread);
     }
 }

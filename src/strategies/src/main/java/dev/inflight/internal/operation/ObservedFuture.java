@@ -51,7 +51,7 @@ public final class ObservedFuture<R extends @Nullable Object> extends OperationF
             try {
                 failure = error instanceof ClassifiedException || (error != null && future.isAbandoned())
                         ? error
-                        : context.<@Nullable Throwable, RuntimeException>call(() -> error == null
+                        : context.call(() -> error == null
                                 ? onSuccess.observe(value, scope)
                                 : onError.observe(Stages.unwrap(error), scope));
             } catch (Throwable e) {
@@ -83,7 +83,7 @@ public final class ObservedFuture<R extends @Nullable Object> extends OperationF
         if (termination != null) {
             termination.whenComplete((_, _) -> TaskFutures.markTerminated(this));
         }
-        TaskFutures.<R>complete(this, value, failure, termination == null);
+        TaskFutures.complete(this, value, failure, termination == null);
     }
 
     @Override

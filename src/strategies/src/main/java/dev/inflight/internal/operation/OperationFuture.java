@@ -35,7 +35,7 @@ public abstract class OperationFuture<R extends @Nullable Object> extends Cancel
 
         @Override
         public <U extends @Nullable Object> CompletableFuture<U> newIncompleteFuture() {
-            return source.<U>newIncompleteFuture();
+            return source.newIncompleteFuture();
         }
     }
 }

@@ -62,7 +62,7 @@ public class InOrderSink<R extends @Nullable Object> extends ResultSink<R> {
     }
 
     private boolean tryDeliverNext(R value) {
-        if (deliveredCount >= requestedCount.get() || !this.<R>deliver(consumer, value)) {
+        if (deliveredCount >= requestedCount.get() || !deliver(consumer, value)) {
             return false;
         }
         source.acknowledge(deliveredCount, true);

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Timeout;
 
 @Timeout(60)
 class ThreadReusingExecutorTest {
-    private final Executor executor = new ThreadReusingExecutor(LibraryThreads.WORKERS);
+    private final Executor executor = new ThreadReusingExecutor(LibraryThreads.WORKERS, 20_000);
 
     @Test
     void tasksThatBlockOnEachOtherAllRun() throws InterruptedException {

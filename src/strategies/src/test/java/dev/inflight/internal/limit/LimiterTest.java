@@ -34,7 +34,8 @@ class LimiterTest {
                     new Clock(createDirectTimer()),
                     false,
                     this::createProvider,
-                    "api"),
+                    "api",
+                    new PauseLog(null)),
             null,
             0);
 
