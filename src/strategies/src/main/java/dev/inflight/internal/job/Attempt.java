@@ -78,17 +78,17 @@ final class Attempt implements BiConsumer<@Nullable Object, @Nullable Throwable>
     private @Nullable CompletableFuture<?> pendingTermination;
     private @Nullable ThrottleDecision throttleDecision;
 
-    Attempt(Listener listener, IndexedInput first, @Nullable KeyPartition partition, InputHistory history) {
+    Attempt(Listener listener, long index, @Nullable Object input, @Nullable KeyPartition partition, InputHistory history) {
         this.listener = listener;
-        index = first.index();
-        input = first.input();
+        this.index = index;
+        this.input = input;
         this.partition = partition;
         this.history = history;
     }
 
     /** Returns another attempt at its input. */
     Attempt repeat(InputHistory laterHistory) {
-        Attempt next = new Attempt(listener, new IndexedInput(index, input), partition, laterHistory);
+        Attempt next = new Attempt(listener, index, input, partition, laterHistory);
         next.state = State.QUEUED;
         next.weight = weight;
         return next;

@@ -106,7 +106,7 @@ final class AttemptTracker<R extends @Nullable Object> {
             waitingCount++;
             return reused.reuse(index, input);
         }
-        return add(new Attempt(listener, new IndexedInput(index, input), partition, InputHistory.EMPTY));
+        return add(new Attempt(listener, index, input, partition, InputHistory.EMPTY));
     }
 
     Attempt openFurtherAttempt(Attempt earlier, InputHistory history) {
@@ -228,9 +228,11 @@ final class AttemptTracker<R extends @Nullable Object> {
     }
 
     private void remove(Attempt attempt) {
-        live.getLast().setTrackerIndex(attempt.getTrackerIndex());
-        live.set(attempt.getTrackerIndex(), live.getLast());
-        live.removeLast();
+        Attempt last = live.removeLast();
+        if (last != attempt) {
+            last.setTrackerIndex(attempt.getTrackerIndex());
+            live.set(attempt.getTrackerIndex(), last);
+        }
     }
 
     private void notifySchedule(long index) {

@@ -155,7 +155,7 @@ final class JobPermits {
 
     /** Handles the next answer of a limiter, and returns false if there is none. */
     boolean processAnswer() {
-        Ticket ticket = answered.poll();
+        Ticket ticket = isWaiting() ? answered.poll() : null;
         if (ticket == null) {
             return false;
         }

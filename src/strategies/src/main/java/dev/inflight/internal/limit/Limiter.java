@@ -48,7 +48,7 @@ import org.jspecify.annotations.Nullable;
  *       finds the permit or the releaser finds the waiter.
  * </ul>
  */
-@SuppressWarnings("ReferenceEquality") // Waiters and failures have identity.
+@SuppressWarnings("ReferenceEquality") // Waiters, failures and UNLIMITED have identity.
 public final class Limiter {
     private static final int MIN_LOCAL_BATCH_SIZE = 2;
     private static final int MIN_REMOTE_BATCH_SIZE = 64;
@@ -59,6 +59,7 @@ public final class Limiter {
 
     private static final double NANOS_PER_SECOND = 1e9;
     private static final Executor INLINE = Trampoline::runQueued;
+    private static final Permit UNCOUNTED = _ -> {};
 
     private final Clock clock;
     private final boolean remote;
@@ -155,7 +156,9 @@ public final class Limiter {
 
     /** Returns a permit if one is free now and nothing waits. */
     public @Nullable LimitPermit tryAcquire(long weight, RetryPolicy policy) {
-        Permit permit = hasWaiters ? null : provider.tryAcquire(weight);
+        // A limiter that only backs off has nothing for its provider to count, until a quota is announced.
+        boolean counts = config != LimiterSettings.UNLIMITED || hasSeenQuotas;
+        Permit permit = hasWaiters ? null : counts ? provider.tryAcquire(weight) : UNCOUNTED;
         if (permit == null) {
             return null;
         }
@@ -171,7 +174,7 @@ public final class Limiter {
 
     /** Returns the permit of one of the attempts that were in flight when this limiter was created. */
     public LimitPermit createInitialPermit() {
-        return new LimitPermit(this, _ -> {}, 0, 0, AttemptReport.UNKNOWN);
+        return new LimitPermit(this, UNCOUNTED, 0, 0, AttemptReport.UNKNOWN);
     }
 
     /** Returns how long the retry of a failed input must wait for an outage; see {@link OverloadController#getRetryNanos}. */

@@ -20,7 +20,7 @@ public record LimiterSettings(
         @Nullable LimitStore store,
         String name,
         PauseLog log) {
-    private static final LimitConfig UNLIMITED = new LimitConfig(Integer.MAX_VALUE, List.of(), false);
+    static final LimitConfig UNLIMITED = new LimitConfig(Integer.MAX_VALUE, List.of(), false);
 
     /** Returns the settings of a limiter that only backs off, for a job or a key that has no other. */
     public static LimiterSettings forBackoffOnly(Clock clock) {
