@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  * and the spare sleeps until the queue has not moved for that long.
  */
 public final class ThreadReusingExecutor implements Executor {
+    /** Bounds the polling of a spare beside a long task. */
+    private static final int MAX_SPARE_ROUNDS = 32;
+
     private final Executor threads;
     private final long stallNanos;
     private final AtomicInteger runningCount = new AtomicInteger();
@@ -51,10 +54,12 @@ public final class ThreadReusingExecutor implements Executor {
 
     @SuppressWarnings("ReferenceEquality") // Tasks have identity.
     private void runTasks() {
-        Runnable first = null;
-        while (stallNanos > 0 && runningCount.get() > 0 && first != tasks.peek()) {
-            first = tasks.peek();
+        for (int round = 0; stallNanos > 0 && round < MAX_SPARE_ROUNDS && runningCount.get() > 0; round++) {
+            Runnable first = tasks.peek();
             LockSupport.parkNanos(stallNanos);
+            if (first != null && first == tasks.peek()) {
+                break;
+            }
         }
         runningCount.incrementAndGet();
         hasSpare = false;
@@ -79,7 +84,7 @@ public final class ThreadReusingExecutor implements Executor {
 
     private @Nullable Runnable awaitTask() {
         long startNanos = tasks.isEmpty() ? System.nanoTime() : 0;
-        while (tasks.isEmpty() && System.nanoTime() - startNanos < stallNanos) {
+        while (tasks.isEmpty() && runningCount.get() == 1 && System.nanoTime() - startNanos < stallNanos) {
             Thread.onSpinWait();
         }
         return tasks.poll();

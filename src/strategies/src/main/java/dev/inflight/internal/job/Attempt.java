@@ -11,7 +11,6 @@ import dev.inflight.internal.limit.Limiter;
 import dev.inflight.internal.limit.ThrottleDecision;
 import dev.inflight.internal.operation.AttemptClass;
 import dev.inflight.internal.operation.AttemptScope;
-import dev.inflight.internal.source.IndexedInput;
 import dev.inflight.spi.AttemptReport;
 import java.util.Comparator;
 import java.util.Objects;
@@ -78,7 +77,12 @@ final class Attempt implements BiConsumer<@Nullable Object, @Nullable Throwable>
     private @Nullable CompletableFuture<?> pendingTermination;
     private @Nullable ThrottleDecision throttleDecision;
 
-    Attempt(Listener listener, long index, @Nullable Object input, @Nullable KeyPartition partition, InputHistory history) {
+    Attempt(
+            Listener listener,
+            long index,
+            @Nullable Object input,
+            @Nullable KeyPartition partition,
+            InputHistory history) {
         this.listener = listener;
         this.index = index;
         this.input = input;
