@@ -51,7 +51,7 @@ public final class Blocking {
      */
     public static <T extends @Nullable Object, R extends @Nullable Object>
             java.util.function.Function<T, CompletableFuture<R>> of(Function<? super T, ? extends R> function) {
-        return new BlockingOperation<T, R>(Objects.requireNonNull(function, "function"));
+        return new BlockingOperation<>(Objects.requireNonNull(function, "function"));
     }
 
     /** Runs each call on {@code executor}. Time in its queue does not count toward the job's timeout. */

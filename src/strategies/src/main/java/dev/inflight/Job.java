@@ -97,11 +97,11 @@ public final class Job<T extends @Nullable Object, R extends @Nullable Object, V
 
     /** Returns what became of each input. It completes when the job ends, and normally even if the job fails or is cancelled. */
     public CompletableFuture<Ledger<T, R>> ledger() {
-        CompletableFuture<JobRecord<R>> record = execution.getRecord();
+        CompletableFuture<JobRecord<R>> record = execution.record;
         // The record is written first. The ledger's callbacks wait for the job's future, so that they may join it.
         return record.isDone()
-                ? record.thenApply(written -> new Ledger<T, R>(written))
-                : record.thenCompose(written -> handle((_, _) -> new Ledger<T, R>(written)));
+                ? record.thenApply(written -> new Ledger<>(written))
+                : record.thenCompose(written -> handle((_, _) -> new Ledger<>(written)));
     }
 
     @Override

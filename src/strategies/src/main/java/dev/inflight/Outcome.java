@@ -24,7 +24,7 @@ public final class Outcome<T extends @Nullable Object, R extends @Nullable Objec
 
     static <T extends @Nullable Object, R extends @Nullable Object> List<Outcome<T, R>> listOf(JobRecord<R> record) {
         List<InputOutcome<R>> outcomes = record.sink().getRetainedOutcomes();
-        return new ListView<Outcome<T, R>>(outcomes.size(), position -> new Outcome<T, R>(outcomes.get(position)));
+        return new ListView<>(outcomes.size(), position -> new Outcome<>(outcomes.get(position)));
     }
 
     /** The input's index in input order, from 0. */

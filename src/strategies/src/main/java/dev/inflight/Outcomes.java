@@ -91,7 +91,7 @@ public final class Outcomes<T extends @Nullable Object, R extends @Nullable Obje
     }
 
     private Outcome<T, R> createFailure(long index, @Nullable Object input, Throwable error) {
-        return new Outcome<T, R>(new InputOutcome<R>(index, input, null, error));
+        return new Outcome<>(new InputOutcome<>(index, input, null, error));
     }
 
     private Throwable createError(String message) {

@@ -357,7 +357,7 @@ public final class SharedLimit {
          * @throws IllegalArgumentException as {@link #build} does
          */
         public <K extends @Nullable Object> KeyedLimit<K> buildPerKey() {
-            return new KeyedLimit<K>(new KeyedLimiter(createSettings()));
+            return new KeyedLimit<>(new KeyedLimiter(createSettings()));
         }
 
         private LimiterSettings createSettings() {

@@ -137,7 +137,7 @@ public final class Strategy extends StrategyFor<@Nullable Object> {
     public static <T extends @Nullable Object> StrategyFor<T> poolLongestFirst(
             int limit, ToDoubleFunction<? super T> cost) {
         var getCost = (ToDoubleFunction<@Nullable Object>) Objects.requireNonNull(cost, "cost");
-        return new StrategyFor<T>(
+        return new StrategyFor<>(
                 new JobOptions(limit, source -> new LongestFirstSchedule(source, getCost), StartOrder.COST));
     }
 

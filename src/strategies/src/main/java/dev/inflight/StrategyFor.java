@@ -75,7 +75,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
      * @throws IllegalArgumentException if the strategy has a shared limit already
      */
     public StrategyFor<I> limitedBy(SharedLimit limit) {
-        return new StrategyFor<I>(
+        return new StrategyFor<>(
                 options.withLimiter(Objects.requireNonNull(limit, "limit").limiter, limit.callOptions.priority()));
     }
 
@@ -86,7 +86,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
      * @throws IllegalArgumentException if {@code timeout} is not positive
      */
     public StrategyFor<I> timeout(Duration timeout) {
-        return new StrategyFor<I>(options.withTimeout(timeout));
+        return new StrategyFor<>(options.withTimeout(timeout));
     }
 
     /**
@@ -95,7 +95,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
      * Blocking} function still runs elsewhere. If the executor rejects a task, the job fails.
      */
     public StrategyFor<I> startingOn(Executor executor) {
-        return new StrategyFor<I>(options.withExecutor(executor));
+        return new StrategyFor<>(options.withExecutor(executor));
     }
 
     /**
@@ -122,7 +122,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
      * keeps its retries until a call succeeds again. Settings that {@code policy} leaves at their default keep their earlier value.
      */
     public StrategyFor<I> withRetryPolicy(RetryPolicy policy) {
-        return new StrategyFor<I>(options.withRetryPolicy(earlier -> earlier.withChangesOf(policy)));
+        return new StrategyFor<>(options.withRetryPolicy(earlier -> earlier.withChangesOf(policy)));
     }
 
     /**
@@ -130,7 +130,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
      * Blocking} functions, iterator and listener, on whatever thread they run.
      */
     public StrategyFor<I> withScopedValues(ScopedValue<?>... values) {
-        return new StrategyFor<I>(options.withScopedValues(List.of(values)));
+        return new StrategyFor<>(options.withScopedValues(List.of(values)));
     }
 
     /**
@@ -140,7 +140,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
      * @throws IllegalArgumentException if the strategy does not hedge
      */
     public StrategyFor<I> cancellingLosers() {
-        return new StrategyFor<I>(options.withLosersCancelled());
+        return new StrategyFor<>(options.withLosersCancelled());
     }
 
     /**
@@ -149,13 +149,13 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
      * @throws IllegalArgumentException if the timer's time cannot be read from the delay of a cancelled task
      */
     public StrategyFor<I> timedBy(ScheduledExecutorService timer) {
-        return new StrategyFor<I>(options.withTimer(timer));
+        return new StrategyFor<>(options.withTimer(timer));
     }
 
     /** Says what each attempt at an input costs of the shared limit's {@linkplain SharedLimit.Builder#budget budget}. */
     @SuppressWarnings("unchecked") // The new strategy takes only inputs of type T.
     public final <T extends I> StrategyFor<T> weighing(ToLongFunction<? super T> weight) {
-        return new StrategyFor<T>(options.withWeigher((ToLongFunction<@Nullable Object>) weight));
+        return new StrategyFor<>(options.withWeigher((ToLongFunction<@Nullable Object>) weight));
     }
 
     /**
@@ -175,7 +175,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
     @SuppressWarnings("unchecked") // The new strategy takes only inputs of type T.
     public final <T extends I> StrategyFor<T> withCheckpoint(
             Path path, Function<? super T, String> getId, Flush flush) {
-        return new StrategyFor<T>(options.withCheckpoint(new CheckpointInputSource.Settings(
+        return new StrategyFor<>(options.withCheckpoint(new CheckpointInputSource.Settings(
                 Objects.requireNonNull(path, "path"),
                 (Function<@Nullable Object, String>) Objects.requireNonNull(getId, "getId"),
                 Objects.requireNonNull(flush, "flush"))));
@@ -234,7 +234,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
     public final <T extends I, R extends @Nullable Object> Job<T, R, List<R>> map(
             Iterable<? extends T> inputs, Function<? super T, ? extends CompletionStage<? extends R>> operation) {
         options.rejectCheckpoint("map");
-        ListSink<R> sink = new ListSink<R>(inputs, 0, true);
+        ListSink<R> sink = new ListSink<>(inputs, 0, true);
         return run(
                 new IteratorInputSource(inputs),
                 operation,
@@ -270,7 +270,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
             Function<? super T, ? extends CompletionStage<? extends R>> operation,
             long maxFailures) {
         options.rejectCheckpoint("mapOutcomes");
-        ListSink<R> sink = new ListSink<R>(inputs, maxFailures, false);
+        ListSink<R> sink = new ListSink<>(inputs, maxFailures, false);
         return run(new IteratorInputSource(inputs), operation, sink, Outcomes<T, R>::new);
     }
 
@@ -294,8 +294,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
             long maxFailures,
             Consumer<? super Outcome<T, R>> listener) {
         Objects.requireNonNull(listener, "listener");
-        var sink =
-                new CompletionOrderSink<R>(maxFailures, true, outcome -> listener.accept(new Outcome<T, R>(outcome)));
+        var sink = new CompletionOrderSink<R>(maxFailures, true, outcome -> listener.accept(new Outcome<>(outcome)));
         return runWithoutResult(new IteratorInputSource(inputs), operation, sink);
     }
 
@@ -314,7 +313,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
         Preconditions.requirePositive("buffer", buffer);
         Objects.requireNonNull(consumer, "consumer");
         return runWithoutResult(
-                new IteratorInputSource(inputs), operation, new InOrderSink<R>(buffer, consumer, Long.MAX_VALUE));
+                new IteratorInputSource(inputs), operation, new InOrderSink<>(buffer, consumer, Long.MAX_VALUE));
     }
 
     /**
@@ -410,11 +409,12 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
         options.rejectCheckpoint("forEachRecursively");
         Objects.requireNonNull(getChildren, "getChildren");
         WorkQueueInputSource source = new WorkQueueInputSource(roots);
-        var sink = new CompletionOrderSink<R>(listener == null ? 0 : Long.MAX_VALUE, listener != null, result -> {
-            Outcome<T, R> outcome = new Outcome<T, R>(result);
-            Runnable deliver = listener == null ? () -> {} : () -> listener.accept(outcome);
-            source.addChildren(outcome.succeeded() ? getChildren.apply(outcome.value()) : List.of(), deliver);
-        });
+        ResultSink<R> sink =
+                new CompletionOrderSink<>(listener == null ? 0 : Long.MAX_VALUE, listener != null, result -> {
+                    Outcome<T, R> outcome = new Outcome<>(result);
+                    Runnable deliver = listener == null ? () -> {} : () -> listener.accept(outcome);
+                    source.addChildren(outcome.succeeded() ? getChildren.apply(outcome.value()) : List.of(), deliver);
+                });
         return runWithoutResult(source, operation, sink);
     }
 
@@ -423,7 +423,7 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
             Function<? super T, ?> key, int limit, int readAhead, @Nullable KeyedLimiter limiter) {
         Function<@Nullable Object, ?> getKey = (Function<@Nullable Object, ?>) Objects.requireNonNull(key, "key");
         Preconditions.requirePositive("the limit per key", limit);
-        return new StrategyFor<T>(options.withKeying(new JobOptions.Keying(getKey, limit, readAhead, limiter)));
+        return new StrategyFor<>(options.withKeying(new JobOptions.Keying(getKey, limit, readAhead, limiter)));
     }
 
     private <R> Flow.Publisher<R> publish(
@@ -445,8 +445,9 @@ public sealed class StrategyFor<I extends @Nullable Object> permits Strategy {
             Function<?, ? extends CompletionStage<?>> operation,
             ResultSink<R> sink,
             Function<JobRecord<R>, @Nullable V> createResult) {
-        var execution = new JobExecution<R, V>(options.prepare(), options.applyCheckpoint(inputs), operation, sink);
-        Job<T, R, V> job = new Job<T, R, V>(execution);
+        JobExecution<R, V> execution =
+                new JobExecution<>(options.prepare(), options.applyCheckpoint(inputs), operation, sink);
+        Job<T, R, V> job = new Job<>(execution);
         execution.start(job, createResult);
         return job;
     }

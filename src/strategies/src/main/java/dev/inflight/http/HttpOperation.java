@@ -71,7 +71,7 @@ public final class HttpOperation {
                     Function<? super HttpResponse<B>, Classification> classifyResponse) {
         Objects.requireNonNull(createRequest, "createRequest");
         Objects.requireNonNull(classifyResponse, "classifyResponse");
-        RequestSender<B> sender = new RequestSender<B>(
+        RequestSender<B> sender = new RequestSender<>(
                 Objects.requireNonNull(client, "client"), Objects.requireNonNull(bodyHandler, "bodyHandler"));
         return input -> {
             HttpRequest request;

@@ -126,7 +126,7 @@ final class RequestSender<B extends @Nullable Object> {
             }
             try {
                 CompletableFuture<HttpResponse<B>> response = client.sendAsync(request, info -> {
-                    ResponseBody<B> received = new ResponseBody<B>(bodyHandler.apply(info));
+                    ResponseBody<B> received = new ResponseBody<>(bodyHandler.apply(info));
                     body = received;
                     return received;
                 });

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Acknowledged ids wait until there are as many as the limit, or for a second. The job's owner then calls the user's flush
  * and appends them. A rerun repeats those and the calls in flight, which is at most twice the limit.
  */
-@SuppressWarnings({"FutureReturnValueIgnored", "NullAway.Init"}) // The job connects first.
+@SuppressWarnings({"FutureReturnValueIgnored", "NullAway.Init"}) // The job opens it first.
 public final class CheckpointInputSource extends InputSource {
     /** What the user passed to {@code withCheckpoint}. */
     public record Settings(Path path, Function<@Nullable Object, String> getId, StrategyFor.Flush flush) {}
@@ -65,7 +65,7 @@ public final class CheckpointInputSource extends InputSource {
     }
 
     @Override
-    protected void connect(JobControl connected) {
+    public void open(JobControl connected) {
         job = connected;
         file = new CheckpointFile(settings.path(), job::hasEnded);
         file.opened.whenComplete((_, error) -> {

@@ -1,6 +1,7 @@
 package dev.inflight.internal.job;
 
 import dev.inflight.RetryPolicy;
+import dev.inflight.internal.concurrent.JobControl;
 import dev.inflight.internal.concurrent.OpenResult;
 import dev.inflight.internal.concurrent.Stages;
 import dev.inflight.internal.concurrent.TaskFutures;
@@ -26,8 +27,9 @@ import org.jspecify.annotations.Nullable;
  * owner calls it, except for {@link #recordCompletion} and what follows it until the event queue publishes the attempt.
  */
 final class Attempt implements BiConsumer<@Nullable Object, @Nullable Throwable> {
-    /** Hears, on any thread, that the stage has completed or that the work that outlived it has terminated. */
-    interface Listener {
+    /** An attempt's job. */
+    interface Listener extends JobControl {
+        /** Hears, on any thread, that the stage has completed or that the work that outlived it has terminated. */
         void onCompleted(Attempt attempt, @Nullable Object value, @Nullable Throwable error);
     }
 

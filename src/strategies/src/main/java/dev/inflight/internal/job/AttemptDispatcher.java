@@ -35,12 +35,13 @@ final class AttemptDispatcher {
     /** How long unread results must have kept a job from starting anything before it fails. */
     private static final long UNREAD_GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
+    final JobPermits permits;
+    final DeadlineQueue deadlines;
+
     private final JobExecution<?, ?> job;
     private final JobOptions options;
     private final AttemptTracker<?> attempts;
-    private final JobPermits permits;
     private final @Nullable KeyedInputQueue keys;
-    private final DeadlineQueue deadlines;
     private final RetryQueue retries;
     /** Attempts without a key that could not use their permit. */
     private final Queue<Attempt> requeued = new PriorityQueue<>(1, Attempt.INPUT_ORDER);
@@ -121,7 +122,7 @@ final class AttemptDispatcher {
     private @Nullable Attempt selectNext() {
         // A throttled input queues beside the job's other waiter, so that it can be first after a pause.
         for (Attempt throttled = retries.pollThrottled(); throttled != null; throttled = retries.pollThrottled()) {
-            if (keys == null || Objects.requireNonNull(throttled.partition).tryTakeSlot()) {
+            if (keys == null || Objects.requireNonNull(throttled.partition).tryTakeSlot(false)) {
                 return throttled;
             }
             keys.requeue(throttled);
@@ -157,8 +158,7 @@ final class AttemptDispatcher {
             return null;
         }
         Attempt first = deadlines
-                .pollOverdue(overdue -> overdue.partition == null
-                        || (overdue.partition.hasFreeSlot() && overdue.partition.tryTakeSlot()))
+                .pollOverdue(overdue -> overdue.partition == null || overdue.partition.tryTakeSlot(true))
                 .orElse(null);
         if (first == null) {
             return null;
@@ -238,11 +238,6 @@ final class AttemptDispatcher {
     }
 
     // Completion.
-
-    /** Any thread may call it, once the attempt's work has terminated. */
-    void releaseSharedPermits(Attempt attempt) {
-        permits.releaseShared(attempt);
-    }
 
     /** The attempt's stage has completed, or its work has terminated, whether or not its outcome still counts. */
     void onCompleted(Attempt attempt) {
@@ -374,19 +369,12 @@ final class AttemptDispatcher {
                 && job.sink.holdsResult(attempt.getIndex());
     }
 
-    // The end.
-
     /** Gives up the waits for permits, and the keys, whose queued inputs it adds to the list. */
     void close(List<IndexedInput> queuedInputs) {
         permits.cancelAll();
         if (keys != null) {
             keys.close(queuedInputs);
         }
-    }
-
-    /** Comes when the job has ended and none of its work goes on. */
-    void cancelDeadlines() {
-        deadlines.cancel();
     }
 
     /** Stands for a stage that cannot be cancelled, whose timeout could otherwise never free its permit. */

@@ -1,7 +1,6 @@
 package dev.inflight.internal.job;
 
 import dev.inflight.Job;
-import dev.inflight.internal.concurrent.JobControl;
 import dev.inflight.internal.limit.InputHistory;
 import dev.inflight.internal.schedule.Schedule;
 import dev.inflight.internal.sink.ResultSink;
@@ -25,8 +24,10 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("ReferenceEquality") // Errors have identity.
 final class AttemptTracker<R extends @Nullable Object> {
-    private final Attempt.Listener listener;
-    private final JobControl job;
+    /** The inputs that have started and get no outcome, by their index in the user's inputs. */
+    final Map<Long, @Nullable Object> cutOffInputs = new TreeMap<>();
+
+    private final Attempt.Listener job;
     private final Schedule schedule;
     private final ResultSink<R> sink;
     /** The attempts that have not ended, each at its tracker index. */
@@ -46,11 +47,9 @@ final class AttemptTracker<R extends @Nullable Object> {
     /** Those of them that repeat a failed or throttled attempt. */
     private int retryingCount;
 
-    private final Map<Long, @Nullable Object> cutOffInputs = new TreeMap<>();
     private @Nullable Throwable readFailure;
 
-    AttemptTracker(Attempt.Listener listener, JobControl job, Schedule schedule, ResultSink<R> sink) {
-        this.listener = listener;
+    AttemptTracker(Attempt.Listener job, Schedule schedule, ResultSink<R> sink) {
         this.job = job;
         this.schedule = schedule;
         this.sink = sink;
@@ -94,11 +93,6 @@ final class AttemptTracker<R extends @Nullable Object> {
         return attempts;
     }
 
-    /** Returns the inputs that have started and get no outcome, by their index in the user's inputs. */
-    Map<Long, @Nullable Object> getCutOffInputs() {
-        return cutOffInputs;
-    }
-
     Attempt openFirstAttempt(long index, @Nullable Object input, @Nullable KeyPartition partition) {
         Attempt reused = spare;
         if (reused != null) {
@@ -106,7 +100,7 @@ final class AttemptTracker<R extends @Nullable Object> {
             waitingCount++;
             return reused.reuse(index, input);
         }
-        return add(new Attempt(listener, index, input, partition, InputHistory.EMPTY));
+        return add(new Attempt(job, index, input, partition, InputHistory.EMPTY));
     }
 
     Attempt openFurtherAttempt(Attempt earlier, InputHistory history) {

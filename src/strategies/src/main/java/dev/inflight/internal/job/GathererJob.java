@@ -57,7 +57,7 @@ public final class GathererJob<R extends @Nullable Object> extends InputSource {
                 return waiting || super.holdsResult(index);
             }
         };
-        execution = new JobExecution<R, @Nullable Void>(options, this, operation, sink);
+        execution = new JobExecution<>(options, this, operation, sink);
         future.whenComplete((_, _) -> progress.offer(true));
         execution.start(future, _ -> null);
     }

@@ -24,13 +24,13 @@ public final class InOrderSubscription<R> implements Flow.Subscription {
             int bufferSize,
             Flow.Subscriber<? super R> subscriber) {
         this.subscriber = Objects.requireNonNull(subscriber, "subscriber");
-        sink = new InOrderSink<R>(bufferSize, this::signalNext, 0);
-        execution = new JobExecution<R, @Nullable Void>(options, source, operation, sink);
+        sink = new InOrderSink<>(bufferSize, this::signalNext, 0);
+        execution = new JobExecution<>(options, source, operation, sink);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
     public void start() {
-        var future = new CancellableTaskFuture<@Nullable Void>();
+        CancellableTaskFuture<@Nullable Void> future = new CancellableTaskFuture<>();
         future.whenComplete((_, error) -> signalEnd(error));
         Objects.requireNonNull(subscriber).onSubscribe(this);
         execution.start(future, _ -> null);

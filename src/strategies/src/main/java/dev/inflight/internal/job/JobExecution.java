@@ -4,10 +4,10 @@ import dev.inflight.Job;
 import dev.inflight.internal.concurrent.CallerContext;
 import dev.inflight.internal.concurrent.CancellableTaskFuture;
 import dev.inflight.internal.concurrent.CrashGuard;
-import dev.inflight.internal.concurrent.JobControl;
 import dev.inflight.internal.concurrent.SerialEventQueue;
 import dev.inflight.internal.concurrent.Stages;
 import dev.inflight.internal.concurrent.TaskFutures;
+import dev.inflight.internal.job.JobStatus.State;
 import dev.inflight.internal.operation.AttemptScope;
 import dev.inflight.internal.operation.BlockingOperation;
 import dev.inflight.internal.operation.ObservedFuture;
@@ -51,11 +51,13 @@ import org.jspecify.annotations.Nullable;
  */
 // The future is set by start, before the creator gives up ownership. RUNNING and CLOSED are singletons.
 @SuppressWarnings({"NullAway.Init", "ReferenceEquality"})
-public final class JobExecution<R extends @Nullable Object, V extends @Nullable Object>
-        implements JobControl, Attempt.Listener {
+public final class JobExecution<R extends @Nullable Object, V extends @Nullable Object> implements Attempt.Listener {
     @SuppressWarnings("rawtypes")
     private static final AtomicReferenceFieldUpdater<JobExecution, JobStatus> STATUS =
             AtomicReferenceFieldUpdater.newUpdater(JobExecution.class, JobStatus.class, "status");
+
+    /** Completes before the job's future does, however the job ends. */
+    public final CompletableFuture<JobRecord<R>> record = new CompletableFuture<>();
 
     final JobOptions options;
     final Schedule schedule;
@@ -66,7 +68,6 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
 
     private final InputSource source;
     private final SerialEventQueue events = new SerialEventQueue();
-    private final CompletableFuture<JobRecord<R>> record = new CompletableFuture<>();
     private final AtomicBoolean handedOff = new AtomicBoolean();
 
     /** Cleared at the end, so that a future that is kept does not keep the operation. */
@@ -96,7 +97,7 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
         this.sink = sink;
         context = CallerContext.capture(options.bindings);
         schedule = options.createSchedule.apply(source);
-        attempts = new AttemptTracker<>(this, this, schedule, sink);
+        attempts = new AttemptTracker<>(this, schedule, sink);
         if (options.needsDispatcher() || parentScope != null) {
             dispatcher = new AttemptDispatcher(this);
         }
@@ -123,14 +124,13 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
     // What any thread may call.
 
     public void stop() {
-        advanceStatus(
-                JobStatus.State.DRAINING, new CancellationException("the job was stopped with inputs left"), true);
+        advanceStatus(State.DRAINING, new CancellationException("the job was stopped with inputs left"), true);
         wake();
     }
 
     /** Notes that the future is about to be completed from outside. */
     public void abandon(@Nullable Throwable cause) {
-        advanceStatus(JobStatus.State.ABANDONED, cause, false);
+        advanceStatus(State.ABANDONED, cause, false);
         wake();
     }
 
@@ -138,11 +138,6 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
         return attempts.getProgress(Optional.ofNullable(isRunning() ? dispatcher : null)
                 .map(AttemptDispatcher::findHold)
                 .map(held -> new Job.Hold(held.reason(), held.findEnd(), Optional.ofNullable(held.lastError()))));
-    }
-
-    /** Returns a future that completes before the job's does, however the job ends. */
-    public CompletableFuture<JobRecord<R>> getRecord() {
-        return record;
     }
 
     @Override
@@ -153,12 +148,12 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
 
     /** Ends the job with an error once what is in flight has finished. */
     void drain(Throwable cause) {
-        advanceStatus(JobStatus.State.DRAINING, cause, false);
+        advanceStatus(State.DRAINING, cause, false);
     }
 
     @Override
     public void markFailing(Throwable cause, boolean requested) {
-        advanceStatus(JobStatus.State.FAILING, cause, requested);
+        advanceStatus(State.FAILING, cause, requested);
     }
 
     @Override
@@ -188,7 +183,7 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
 
     @Override
     public boolean hasEnded() {
-        return (!isRunning() && !status.isBefore(JobStatus.State.ABANDONED)) || future.isDone();
+        return (!isRunning() && !status.isBefore(State.ABANDONED)) || future.isDone();
     }
 
     boolean isAwaited() {
@@ -226,7 +221,7 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
         Throwable error = attempt.getError();
         Throwable fatal = error != null && endsJob(attempt) ? Stages.unwrap(error) : null;
         // First, or the owner could start another call with the permit that this one frees.
-        boolean firstFailure = fatal != null && advanceStatus(JobStatus.State.FAILING, fatal, true);
+        boolean firstFailure = fatal != null && advanceStatus(State.FAILING, fatal, true);
         releaseSharedPermits(attempt);
         events.add(() -> handleCompletion(attempt));
         if (events.signal() || owning || tryReclaimOwnership()) {
@@ -251,11 +246,11 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
     /** Shared permits go back as soon as the work has terminated, even if the owner is busy. */
     private void releaseSharedPermits(Attempt attempt) {
         if (options.hasSharedLimit() && attempt.getPendingTermination() == null) {
-            Objects.requireNonNull(dispatcher).releaseSharedPermits(attempt);
+            Objects.requireNonNull(dispatcher).permits.releaseShared(attempt);
         }
     }
 
-    private boolean advanceStatus(JobStatus.State state, @Nullable Throwable cause, boolean requested) {
+    private boolean advanceStatus(State state, @Nullable Throwable cause, boolean requested) {
         JobStatus next = new JobStatus(state, cause, requested);
         return STATUS.updateAndGet(this, current -> current.isBefore(state) ? next : current) == next;
     }
@@ -369,7 +364,7 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
 
     /** The future can be completed in ways that it cannot report, such as completeAsync. */
     private boolean mustCancel() {
-        return (!isRunning() && !status.isBefore(JobStatus.State.FAILING)) || future.isDone();
+        return (!isRunning() && !status.isBefore(State.FAILING)) || future.isDone();
     }
 
     /** The fast path, on which a stage that is complete already needs no attempt. */
@@ -513,14 +508,13 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
                     .forEach(Stages::cancel);
             events.runPendingEvents();
         }
-        Throwable stopCause =
-                allInputsCompleted && last.state() != JobStatus.State.FAILING ? null : last.getStopCause();
+        Throwable stopCause = allInputsCompleted && last.state() != State.FAILING ? null : last.getStopCause();
         Map<Long, @Nullable Object> unstarted = attempts.closeOpenAttempts(queuedInputs);
         UnreadInputs unread = new UnreadInputs(source, crashed || source.hasFailed() ? stopCause : null);
         boolean terminated = attempts.getInFlightCount() == 0;
-        source.close(attempts.getCutOffInputs(), closeFailure -> {
+        source.close(attempts.cutOffInputs, closeFailure -> {
             Throwable cause = closeFailure == null ? stopCause : closeFailure;
-            JobRecord<R> jobRecord = new JobRecord<R>(sink, attempts.getCutOffInputs(), unstarted, unread, cause);
+            JobRecord<R> jobRecord = new JobRecord<>(sink, attempts.cutOffInputs, unstarted, unread, cause);
             record.complete(jobRecord);
             V result = cause == null || last.requested() ? createResult.apply(jobRecord) : null;
             TaskFutures.complete(future, result, result == null ? cause : null, terminated);
@@ -539,7 +533,7 @@ public final class JobExecution<R extends @Nullable Object, V extends @Nullable 
 
     private void markTerminated() {
         if (dispatcher != null) {
-            dispatcher.cancelDeadlines();
+            dispatcher.deadlines.cancel();
         }
         TaskFutures.markTerminated(future);
     }

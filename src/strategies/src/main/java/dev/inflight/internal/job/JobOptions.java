@@ -174,9 +174,10 @@ public final class JobOptions implements Cloneable {
             return clock;
         }
         if (limiter != null) {
-            return limiter.getClock();
+            return limiter.clock;
         }
-        return keying != null && keying.limiter() != null ? keying.limiter().getClock() : Clock.SYSTEM;
+        KeyedLimiter sharedKeys = getSharedKeys();
+        return sharedKeys == null ? Clock.SYSTEM : sharedKeys.settings.clock();
     }
 
     boolean hasSharedLimit() {

@@ -131,7 +131,7 @@ final class JobPermits {
         Ticket ticket = new Ticket(attempt, keyLimiter, true, null);
         lastAwaitedKey = keyLimiter;
         Objects.requireNonNull(attempt.partition).onWaitBegan();
-        if (keyLimiter.isRemote()) {
+        if (keyLimiter.remote) {
             unansweredKeyTickets.add(ticket);
         }
         keyTickets.add(ticket);
@@ -195,7 +195,7 @@ final class JobPermits {
     private void requeueLaterAttempts(Ticket declined) {
         boolean hasLater = !declined.forKey
                 || Objects.requireNonNull(declined.attempt.partition).hasWaiters();
-        if (declined.limiter.isRemote() && hasLater) {
+        if (declined.limiter.remote && hasLater) {
             for (Ticket later :
                     List.copyOf(declined.forKey ? keyTickets : jobTickets).reversed()) {
                 if (later.limiter == declined.limiter && cancel(later)) {

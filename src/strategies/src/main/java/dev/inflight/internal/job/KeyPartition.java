@@ -73,13 +73,13 @@ final class KeyPartition {
         return inputs.isEmpty() && openCount == 0 && activeCount == 0 && requeued.isEmpty();
     }
 
-    boolean hasFreeSlot() {
+    private boolean hasFreeSlot() {
         return activeCount < limit
                 && (waiterCount == 0
                         || waiterCount < Objects.requireNonNull(getLimiter()).getReadAhead());
     }
 
-    boolean isReady() {
+    private boolean isReady() {
         int blockingCount = limit == 1 ? openCount : openCount - heldCount;
         return hasFreeSlot() && (!requeued.isEmpty() || (!inputs.isEmpty() && blockingCount < limit));
     }
@@ -108,9 +108,9 @@ final class KeyPartition {
         return attempt;
     }
 
-    /** Takes a slot outside its turn, for a hedge or a throttled input. */
-    boolean tryTakeSlot() {
-        boolean free = activeCount < limit;
+    /** Takes a slot outside its turn, for a hedge or a throttled input. Only the latter may queue beside other waiters. */
+    boolean tryTakeSlot(boolean forHedge) {
+        boolean free = forHedge ? hasFreeSlot() : activeCount < limit;
         activeCount += free ? 1 : 0;
         return free;
     }

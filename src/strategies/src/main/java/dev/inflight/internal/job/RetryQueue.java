@@ -147,11 +147,11 @@ final class RetryQueue {
         if (longest == null || longest.endNanos() <= nowNanos + delayNanos) {
             longestBackoff = new Hold("inputs wait for a retry", clock, nowNanos, nowNanos + delayNanos, cause);
         }
+        var event =
+                new RetryPolicy.Event(retry.getInput(), cause, retry.history.callCount(), Duration.ofNanos(delayNanos));
         try {
             if (job.canDeliver()) {
-                policy.getListener()
-                        .accept(new RetryPolicy.Event(
-                                retry.getInput(), cause, retry.history.callCount(), Duration.ofNanos(delayNanos)));
+                policy.getListener().accept(event);
             }
         } catch (Throwable e) {
             job.fail(e);

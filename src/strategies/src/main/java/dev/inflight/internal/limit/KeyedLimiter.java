@@ -1,6 +1,5 @@
 package dev.inflight.internal.limit;
 
-import dev.inflight.internal.concurrent.Clock;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -23,15 +22,11 @@ public final class KeyedLimiter {
         }
     }
 
-    private final LimiterSettings settings;
+    public final LimiterSettings settings;
     private final LinkedHashMap<@Nullable Object, Entry> entries = new LinkedHashMap<>();
 
     public KeyedLimiter(LimiterSettings settings) {
         this.settings = settings;
-    }
-
-    public Clock getClock() {
-        return settings.clock();
     }
 
     public synchronized int getKeyCount() {

@@ -61,8 +61,10 @@ public final class Limiter {
     private static final Executor INLINE = Trampoline::runQueued;
     private static final Permit UNCOUNTED = _ -> {};
 
-    private final Clock clock;
-    private final boolean remote;
+    public final Clock clock;
+    /** Whether permits come from a store, and so after a round trip. */
+    public final boolean remote;
+
     private final boolean forKey;
     private final Executor defaultStarter;
     private final PermitProvider provider;
@@ -108,15 +110,6 @@ public final class Limiter {
 
     public LimitConfig getConfig() {
         return config;
-    }
-
-    public Clock getClock() {
-        return clock;
-    }
-
-    /** Returns whether permits come from a store, and so after a round trip. */
-    public boolean isRemote() {
-        return remote;
     }
 
     /** Returns how many attempts a job should keep waiting. */
@@ -448,7 +441,10 @@ public final class Limiter {
                 // A store's thread runs no user code.
                 answer.whenComplete((grant, error) -> {
                     if (error != null) {
-                        failRequest(Stages.unwrap(error));
+                        synchronized (this) {
+                            requesting = false;
+                        }
+                        rejectWaiters(_ -> Stages.unwrap(error));
                     } else if (handleGrant(request, grant, clock)) {
                         requestPermits(clock);
                     } else {
@@ -555,13 +551,6 @@ public final class Limiter {
         if (providerHold != null) {
             log.update(findHold());
         }
-    }
-
-    private void failRequest(Throwable cause) {
-        synchronized (this) {
-            requesting = false;
-        }
-        rejectWaiters(_ -> cause);
     }
 
     private void onRetryTimerExpired() {

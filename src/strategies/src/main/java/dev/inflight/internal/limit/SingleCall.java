@@ -27,8 +27,8 @@ import org.jspecify.annotations.Nullable;
  * One {@code SharedLimit.call}, and its future. It needs no event loop, which makes it far cheaper than a job.
  *
  * <p>It is queued, handed off, in flight or delayed after throttling, and one thread at a time moves it on. Any thread
- * may abandon it. That thread then looks for the state to undo, and the moving thread reads the flag after
- * each atomic step into a state, so at least one of them sees the other.
+ * may abandon it. That thread then looks for the state to undo, and the moving thread checks for abandonment after each
+ * atomic step into a state, so at least one of them sees the other.
  *
  * @param <R> the type of the result
  */
@@ -66,7 +66,7 @@ public final class SingleCall<R extends @Nullable Object> extends CancellableTas
 
     public static <R extends @Nullable Object> CompletableFuture<R> submit(
             Limiter limiter, Options options, long weight, Supplier<? extends CompletionStage<? extends R>> operation) {
-        SingleCall<R> call = new SingleCall<R>(limiter, options, weight, operation);
+        SingleCall<R> call = new SingleCall<>(limiter, options, weight, operation);
         call.acquirePermit(false);
         return call;
     }
@@ -109,7 +109,7 @@ public final class SingleCall<R extends @Nullable Object> extends CancellableTas
 
     @SuppressWarnings("unchecked") // The stage is the operation's, or a failed one.
     private void callOperation(Supplier<? extends CompletionStage<? extends R>> supplier, LimitPermit permit) {
-        AttemptScope scope = new AttemptScope(parentScope, limiter, null, context, limiter.getClock());
+        AttemptScope scope = new AttemptScope(parentScope, limiter, null, context, limiter.clock);
         var started = (CompletionStage<? extends R>) scope.callOperation(Supplier::get, supplier);
         stage = started;
         try {
@@ -175,7 +175,7 @@ public final class SingleCall<R extends @Nullable Object> extends CancellableTas
             acquirePermit(false);
         } else {
             remainingWaitNanos -= delayNanos;
-            delayTask = limiter.getClock().scheduleUserTask(delayNanos, () -> acquirePermit(false));
+            delayTask = limiter.clock.scheduleUserTask(delayNanos, () -> acquirePermit(false));
         }
     }
 
@@ -210,11 +210,9 @@ public final class SingleCall<R extends @Nullable Object> extends CancellableTas
     }
 
     private final class Waiter extends PermitWaiter {
-        private final long deadlineNanos = options.maxWaitNanos() == Clock.NEVER
-                ? Clock.NEVER
-                : limiter.getClock().getNanos() + remainingWaitNanos;
-        private volatile boolean ended;
-        private volatile @Nullable Future<?> timeoutTask;
+        private final long deadlineNanos =
+                options.maxWaitNanos() == Clock.NEVER ? Clock.NEVER : limiter.clock.getNanos() + remainingWaitNanos;
+        private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
 
         Waiter() {
             super(SingleCall.this.weight, options.priority(), RetryPolicy.DEFAULT, history, parentScope);
@@ -222,28 +220,28 @@ public final class SingleCall<R extends @Nullable Object> extends CancellableTas
 
         /** Comes after it has been queued. */
         void boundWait() {
-            if (deadlineNanos == Clock.NEVER || ended) {
+            if (deadlineNanos == Clock.NEVER || ended.isDone()) {
                 return;
             }
-            long delayNanos = deadlineNanos - limiter.getClock().getNanos();
+            long delayNanos = deadlineNanos - limiter.clock.getNanos();
             if (delayNanos <= 0) {
                 expire();
             } else {
-                timeoutTask = limiter.getClock().scheduleUserTask(delayNanos, this::expire);
+                Future<?> timeout = limiter.clock.scheduleUserTask(delayNanos, this::expire);
+                ended.thenRun(() -> timeout.cancel(false));
             }
         }
 
         boolean leaveQueue() {
-            markEnded();
+            ended.complete(true);
             return limiter.cancel(this);
         }
 
         @Override
         protected void onGranted(LimitPermit permit, Executor starter) {
-            markEnded();
+            ended.complete(true);
             if (deadlineNanos != Clock.NEVER) {
-                remainingWaitNanos =
-                        Math.max(0, deadlineNanos - limiter.getClock().getNanos());
+                remainingWaitNanos = Math.max(0, deadlineNanos - limiter.clock.getNanos());
             }
             try {
                 starter.execute(() -> start(permit));
@@ -257,7 +255,7 @@ public final class SingleCall<R extends @Nullable Object> extends CancellableTas
 
         @Override
         protected void onRejected(Throwable cause) {
-            markEnded();
+            ended.complete(true);
             finish(null, cause, true);
         }
 
@@ -269,14 +267,6 @@ public final class SingleCall<R extends @Nullable Object> extends CancellableTas
         private void expire() {
             if (limiter.cancel(this)) {
                 reject();
-            }
-        }
-
-        private void markEnded() {
-            ended = true;
-            Future<?> task = timeoutTask;
-            if (task != null) {
-                task.cancel(false);
             }
         }
     }

@@ -38,7 +38,7 @@ public final class BlockingCall<R extends @Nullable Object> extends OperationFut
 
     public static <R extends @Nullable Object> CompletableFuture<R> submit(
             Callable<? extends R> function, Executor executor) {
-        BlockingCall<R> call = new BlockingCall<R>(function);
+        BlockingCall<R> call = new BlockingCall<>(function);
         executor.execute(call::run);
         return call;
     }

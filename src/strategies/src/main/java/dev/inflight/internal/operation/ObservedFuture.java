@@ -42,7 +42,7 @@ public final class ObservedFuture<R extends @Nullable Object> extends OperationF
             Observer<? super R> onSuccess,
             Observer<Throwable> onError,
             Consumer<? super R> onDiscard) {
-        ObservedFuture<R> future = new ObservedFuture<R>(stage, onDiscard);
+        ObservedFuture<R> future = new ObservedFuture<>(stage, onDiscard);
         AttemptScope current = AttemptScope.getCurrent();
         CallerContext context = AttemptScope.captureContext(current);
         AttemptScope scope = current == null ? new AttemptScope(null, null, null, context, Clock.SYSTEM) : current;

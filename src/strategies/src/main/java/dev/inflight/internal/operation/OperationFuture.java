@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 public abstract class OperationFuture<R extends @Nullable Object> extends CancellableTaskFuture<R> {
     @Override
     public final <U extends @Nullable Object> CompletableFuture<U> newIncompleteFuture() {
-        return new DerivedFuture<U>();
+        return new DerivedFuture<>();
     }
 
     private final class DerivedFuture<V extends @Nullable Object> extends CancellableTaskFuture<V> {

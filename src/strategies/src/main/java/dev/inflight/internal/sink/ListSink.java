@@ -69,7 +69,7 @@ public final class ListSink<R extends @Nullable Object> extends ResultSink<R> {
     @SuppressWarnings({"unchecked", "NullAway"}) // Every element is an R.
     public List<R> getValues() {
         IntFunction<@Nullable Object> values = createReader(valueChunks, chunkBits);
-        return new ListView<R>(successCount, (IntFunction<R>) values);
+        return new ListView<>(successCount, (IntFunction<R>) values);
     }
 
     @Override
@@ -80,7 +80,7 @@ public final class ListSink<R extends @Nullable Object> extends ResultSink<R> {
         int[] indices = IntStream.range(0, Math.toIntExact(source.getReadCount()))
                 .filter(index -> inputs.apply(index) != null || retained.containsKey((long) index))
                 .toArray();
-        return new ListView<InputOutcome<R>>(indices.length, position -> {
+        return new ListView<>(indices.length, position -> {
             int index = indices[position];
             Object input = inputs.apply(index);
             return input == null

@@ -76,7 +76,7 @@ public abstract class ResultSink<R extends @Nullable Object> {
 
     final InputOutcome<R> createOutcome(
             long index, @Nullable Object input, @Nullable R value, @Nullable Throwable error) {
-        return new InputOutcome<R>(source.getOriginalIndex(index), input, value, error);
+        return new InputOutcome<>(source.getOriginalIndex(index), input, value, error);
     }
 
     /** Returns whether the listener has taken the element. */

@@ -12,7 +12,7 @@ public abstract class InputSource {
     private boolean failed;
 
     /** Comes first. The source wakes the job when an input arrives from another thread. */
-    protected void connect(JobControl job) {}
+    public void open(JobControl job) {}
 
     /** Returns whether an input is available now. */
     protected abstract boolean isInputAvailable();
@@ -53,12 +53,6 @@ public abstract class InputSource {
      */
     public void close(Map<Long, @Nullable Object> cutOff, Consumer<@Nullable Throwable> onClosed) {
         onClosed.accept(null);
-    }
-
-    public final void open(JobControl job) {
-        failed = true;
-        connect(job);
-        failed = false;
     }
 
     public final boolean hasNext() {

@@ -11,7 +11,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A publisher's items. Only the job's owner makes requests, so they are serial, as the rules of {@link Flow} demand. */
-@SuppressWarnings("NullAway.Init") // The job connects before the publisher can signal.
+@SuppressWarnings("NullAway.Init") // The job opens it before the publisher can signal.
 public final class PublisherInputSource extends InputSource implements Flow.Subscriber<Object> {
     private static final int MAX_PREFETCH = 64;
 
@@ -21,9 +21,6 @@ public final class PublisherInputSource extends InputSource implements Flow.Subs
     private JobControl job;
     private Flow.@Nullable Subscription subscription;
     private boolean closed;
-    /** The job found no item, and must be woken by the next. */
-    private volatile boolean awaitingItem;
-
     private volatile boolean completed;
     private volatile @Nullable Throwable error;
     /** Requested and not yet taken. */
@@ -35,7 +32,7 @@ public final class PublisherInputSource extends InputSource implements Flow.Subs
     }
 
     @Override
-    protected void connect(JobControl connected) {
+    public void open(JobControl connected) {
         job = connected;
         publisher.subscribe(this);
     }
@@ -47,10 +44,6 @@ public final class PublisherInputSource extends InputSource implements Flow.Subs
             outstandingCount = prefetch;
             subscription.request(count);
         }
-        if (!items.isEmpty()) {
-            return true;
-        }
-        awaitingItem = true;
         Throwable failure = error;
         if (failure != null && items.isEmpty()) {
             throw new CompletionException(failure);
@@ -93,10 +86,7 @@ public final class PublisherInputSource extends InputSource implements Flow.Subs
     @Override
     public void onNext(Object item) {
         items.add(item);
-        if (awaitingItem) {
-            awaitingItem = false;
-            job.wake();
-        }
+        job.wake();
     }
 
     @Override

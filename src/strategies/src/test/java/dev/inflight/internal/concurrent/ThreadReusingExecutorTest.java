@@ -1,20 +1,25 @@
 package dev.inflight.internal.concurrent;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Timeout(60)
 class ThreadReusingExecutorTest {
-    private final Executor executor = new ThreadReusingExecutor(LibraryThreads.WORKERS, 20_000);
-
-    @Test
-    void tasksThatBlockOnEachOtherAllRun() throws InterruptedException {
+    @ParameterizedTest
+    @ValueSource(longs = {0, 20_000})
+    void tasksThatBlockOnEachOtherAllRun(long stallNanos) throws InterruptedException {
+        Executor executor = new ThreadReusingExecutor(LibraryThreads.WORKERS, stallNanos);
         CountDownLatch started = new CountDownLatch(50);
         CompletableFuture<Void> mayFinish = new CompletableFuture<>();
         for (int index = 0; index < 50; index++) {
@@ -28,8 +33,10 @@ class ThreadReusingExecutorTest {
         mayFinish.complete(null);
     }
 
-    @Test
-    void noTaskIsLostWhileTheWorkerLeavesAndNoneSeesAnothersInterrupt() {
+    @ParameterizedTest
+    @ValueSource(longs = {0, 20_000})
+    void noTaskIsLostWhileTheWorkerLeavesAndNoneSeesAnothersInterrupt(long stallNanos) {
+        Executor executor = new ThreadReusingExecutor(LibraryThreads.WORKERS, stallNanos);
         for (int round = 0; round < 2000; round++) {
             CompletableFuture<Boolean> interrupted = new CompletableFuture<>();
             executor.execute(() -> Thread.currentThread().interrupt());
@@ -37,5 +44,21 @@ class ThreadReusingExecutorTest {
 
             assertThat(interrupted.join()).isFalse();
         }
+    }
+
+    @Test
+    void aFailureToStartAThreadLeavesItUsable() {
+        AtomicBoolean rejects = new AtomicBoolean(true);
+        Executor executor = new ThreadReusingExecutor(
+                task -> {
+                    if (rejects.getAndSet(false)) {
+                        throw new RejectedExecutionException();
+                    }
+                    task.run();
+                },
+                0);
+        assertThatThrownBy(() -> executor.execute(() -> {})).isInstanceOf(RejectedExecutionException.class);
+
+        assertThat(CompletableFuture.runAsync(() -> {}, executor)).isCompleted();
     }
 }
