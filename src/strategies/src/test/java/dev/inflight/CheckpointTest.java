@@ -181,6 +181,17 @@ class CheckpointTest {
     }
 
     @Test
+    void aListenerThatInterruptsItsThreadDoesNotCloseTheFile() {
+        createStrategy(1)
+                .forEachOutcome(
+                        createInputs(3),
+                        input -> completedFuture(input),
+                        _ -> Thread.currentThread().interrupt())
+                .join();
+        assertThat(runRemaining(createInputs(4))).containsExactly(3);
+    }
+
+    @Test
     void aNullIdFailsTheJob() {
         assertThatThrownBy(() -> runRemaining(createInputs(1), _ -> null)).hasRootCauseMessage("getId returned null");
     }

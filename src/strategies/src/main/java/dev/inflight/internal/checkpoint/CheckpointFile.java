@@ -1,14 +1,17 @@
 package dev.inflight.internal.checkpoint;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.inflight.internal.concurrent.LibraryThreads;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -41,9 +44,7 @@ final class CheckpointFile {
 
     private final Path path;
     private final CheckpointLock lock;
-    /** Unlike a channel, it is not closed by an interrupt of the thread that appends. */
-    private RandomAccessFile file;
-
+    private FileChannel channel;
     private @Nullable RecordSet earlierRecords;
 
     /** Starts to open the file. */
@@ -84,10 +85,16 @@ final class CheckpointFile {
 
     /** Once this returns, the text survives the end of the process. */
     void append(String text) throws FileSystemException {
+        // A channel closes itself if its thread has been interrupted.
+        boolean interrupted = Thread.interrupted();
         try {
-            file.write(text.getBytes(UTF_8));
+            Channels.newOutputStream(channel).write(text.getBytes(UTF_8));
         } catch (IOException e) {
             throw describe(e);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
         }
     }
 
@@ -98,9 +105,9 @@ final class CheckpointFile {
     }
 
     private @Nullable Throwable closeFile(@Nullable Throwable openError) {
-        try (RandomAccessFile closed = file) {
+        try (FileChannel closed = channel) {
             if (openError == null) {
-                closed.getFD().sync();
+                closed.force(false);
             }
             return openError;
         } catch (IOException e) {
@@ -114,8 +121,8 @@ final class CheckpointFile {
         try {
             createIfAbsent();
             lock.claimPath(path.toRealPath()).join();
-            file = new RandomAccessFile(path.toFile(), "rw");
-            if (file.getChannel().tryLock() == null) {
+            channel = FileChannel.open(path, READ, WRITE);
+            if (channel.tryLock() == null) {
                 throw createError("the checkpoint is in use by another process");
             }
             checkHeader();
@@ -140,7 +147,7 @@ final class CheckpointFile {
 
     /** Writes the header if the file is empty or ends within it. */
     private void checkHeader() throws IOException {
-        String start = new String(Channels.newInputStream(file.getChannel()).readNBytes(HEADER.length()), UTF_8);
+        String start = new String(Channels.newInputStream(channel).readNBytes(HEADER.length()), UTF_8);
         if (start.matches(FORMAT_NAME + "\\d[\\d\\n]") && !start.equals(HEADER)) {
             throw createError("the checkpoint's format is not version 1; use the release that wrote it");
         } else if (!HEADER.startsWith(start)) {
@@ -148,22 +155,23 @@ final class CheckpointFile {
                     + HEADER.strip() + "\" and LF");
         } else if (start.length() < HEADER.length()) {
             append(HEADER.substring(start.length()));
-            file.getFD().sync();
+            channel.force(false);
         }
     }
 
     private void truncateIncompleteLine() throws IOException {
-        long length = file.length();
-        for (file.seek(length - 1); file.read() != '\n'; file.seek(length - 1)) {
-            length--;
+        long size = channel.size();
+        ByteBuffer last = ByteBuffer.allocate(1);
+        while (channel.read(last.clear(), size - 1) > 0 && last.get(0) != '\n') {
+            size--;
         }
-        file.setLength(length);
+        channel.truncate(size);
     }
 
     /** The reader is not closed, which would close the file and release the lock. */
     private Stream<String> readLines() throws IOException {
-        file.seek(HEADER.length());
-        return new BufferedReader(new InputStreamReader(Channels.newInputStream(file.getChannel()), UTF_8)).lines();
+        channel.position(HEADER.length());
+        return new BufferedReader(new InputStreamReader(Channels.newInputStream(channel), UTF_8)).lines();
     }
 
     private FileSystemException describe(IOException error) {

@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
 public final class ThreadReusingExecutor implements Executor {
     /** Bounds the polling of a spare beside a long task. */
     private static final int MAX_SPARE_ROUNDS = 32;
+    /** Virtual threads are not preempted, so one that never blocks must free its carrier for others. */
+    private static final int TASKS_PER_YIELD = 64;
 
     private final Executor threads;
     private final long stallNanos;
@@ -52,7 +54,7 @@ public final class ThreadReusingExecutor implements Executor {
         }
     }
 
-    @SuppressWarnings("ReferenceEquality") // Tasks have identity.
+    @SuppressWarnings({"ReferenceEquality", "ThreadPriorityCheck"}) // Tasks have identity.
     private void runTasks() {
         for (int round = 0; stallNanos > 0 && round < MAX_SPARE_ROUNDS && runningCount.get() > 0; round++) {
             Runnable first = tasks.peek();
@@ -64,8 +66,12 @@ public final class ThreadReusingExecutor implements Executor {
         runningCount.incrementAndGet();
         hasSpare = false;
         try {
+            int taskCount = 0;
             for (Runnable task = tasks.poll(); task != null; task = awaitTask()) {
                 runTask(task);
+                if (++taskCount % TASKS_PER_YIELD == 0 && Thread.currentThread().isVirtual()) {
+                    Thread.yield();
+                }
             }
         } finally {
             runningCount.decrementAndGet();
