@@ -5,7 +5,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
-import org.jspecify.annotations.Nullable;
+import java.util.function.BooleanSupplier;
 
 /**
  * Runs tasks on threads that take the next task when theirs returns, and leave when there is none. Starting or waking a
@@ -15,25 +15,27 @@ import org.jspecify.annotations.Nullable;
  * yet. A submitter enqueues and then reads {@code hasSpare}. The spare clears it and then polls, and a thread that leaves a
  * task in the queue starts the next spare. So tasks that block get a thread each.
  *
- * <p>Where waking a thread is expensive, {@code stallNanos} keeps short tasks on one: it spins that long for the next task,
- * and the spare sleeps until the queue has not moved for that long.
+ * <p>Short tasks run quickest on one thread, since two would contend for their job or limit. So a lone thread spins for {@code
+ * stallNanos} before it leaves, and the spare waits until no task has been taken for that long.
  */
 public final class ThreadReusingExecutor implements Executor {
-    /** Bounds the polling of a spare beside a long task. */
-    private static final int MAX_SPARE_ROUNDS = 32;
+    /** Bounds the spare's wait while the queue moves, which may be too slowly. */
+    private static final int MAX_SPARE_ROUNDS = 256;
     /** Virtual threads are not preempted, so one that never blocks must free its carrier for others. */
-    private static final int TASKS_PER_YIELD = 64;
+    private static final int TASKS_PER_YIELD = 1024;
 
     private final Executor threads;
     private final long stallNanos;
-    private final AtomicInteger runningCount = new AtomicInteger();
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
+    private final AtomicInteger runningCount = new AtomicInteger();
+    /** An estimate: concurrent increments may be lost. */
+    private final AtomicInteger takenCount = new AtomicInteger();
     /** Not atomic, since a race only starts a second spare. */
     private volatile boolean hasSpare;
 
     public ThreadReusingExecutor(Executor threads, long stallNanos) {
-        this.stallNanos = stallNanos;
         this.threads = threads;
+        this.stallNanos = stallNanos;
     }
 
     @Override
@@ -46,7 +48,7 @@ public final class ThreadReusingExecutor implements Executor {
         if (!hasSpare && !tasks.isEmpty()) {
             hasSpare = true;
             try {
-                threads.execute(this::runTasks);
+                threads.execute(this::runWorker);
             } catch (Throwable e) {
                 hasSpare = false;
                 throw e;
@@ -54,31 +56,37 @@ public final class ThreadReusingExecutor implements Executor {
         }
     }
 
-    @SuppressWarnings({"ReferenceEquality", "ThreadPriorityCheck"}) // Tasks have identity.
-    private void runTasks() {
-        for (int round = 0; stallNanos > 0 && round < MAX_SPARE_ROUNDS && runningCount.get() > 0; round++) {
-            Runnable first = tasks.peek();
-            LockSupport.parkNanos(stallNanos);
-            if (first != null && first == tasks.peek()) {
-                break;
-            }
+    private void runWorker() {
+        int round = 0;
+        while (runningCount.get() > 0 && isQueueMoving() && round < MAX_SPARE_ROUNDS) {
+            round++;
         }
         runningCount.incrementAndGet();
         hasSpare = false;
         try {
-            int taskCount = 0;
-            for (Runnable task = tasks.poll(); task != null; task = awaitTask()) {
+            for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
                 runTask(task);
-                if (++taskCount % TASKS_PER_YIELD == 0 && Thread.currentThread().isVirtual()) {
-                    Thread.yield();
-                }
+                spinWhile(() -> tasks.isEmpty() && runningCount.get() == 1);
             }
         } finally {
             runningCount.decrementAndGet();
         }
     }
 
+    private boolean isQueueMoving() {
+        int countBefore = takenCount.getOpaque();
+        // A virtual thread's sleep would take a timer's slack, for each of many calls that block at once.
+        if (Thread.currentThread().isVirtual()) {
+            spinWhile(() -> true);
+        } else {
+            LockSupport.parkNanos(stallNanos);
+        }
+        return takenCount.getOpaque() != countBefore;
+    }
+
+    @SuppressWarnings("ThreadPriorityCheck")
     private void runTask(Runnable task) {
+        takenCount.setOpaque(takenCount.getOpaque() + 1);
         try {
             ensureSpare();
         } finally {
@@ -86,13 +94,16 @@ public final class ThreadReusingExecutor implements Executor {
             // One task's interrupt must not reach the next.
             Thread.interrupted();
         }
+        if (takenCount.getOpaque() % TASKS_PER_YIELD == 0
+                && Thread.currentThread().isVirtual()) {
+            Thread.yield();
+        }
     }
 
-    private @Nullable Runnable awaitTask() {
-        long startNanos = tasks.isEmpty() ? System.nanoTime() : 0;
-        while (tasks.isEmpty() && runningCount.get() == 1 && System.nanoTime() - startNanos < stallNanos) {
+    private void spinWhile(BooleanSupplier condition) {
+        long startNanos = condition.getAsBoolean() ? System.nanoTime() : 0;
+        while (condition.getAsBoolean() && System.nanoTime() - startNanos < stallNanos) {
             Thread.onSpinWait();
         }
-        return tasks.poll();
     }
 }

@@ -3,6 +3,7 @@ package dev.inflight.internal.operation;
 import dev.inflight.Blocking;
 import dev.inflight.internal.concurrent.ThreadReusingExecutor;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +15,8 @@ public record BlockingOperation<T extends @Nullable Object, R extends @Nullable 
         Blocking.Function<? super T, ? extends R> function) implements Function<T, CompletableFuture<R>> {
     /** Returns the form of this operation that one job calls. */
     public Function<T, CompletableFuture<R>> bindToJob() {
-        return Blocking.of(function, new ThreadReusingExecutor(Thread::startVirtualThread, 0));
+        return Blocking.of(
+                function, new ThreadReusingExecutor(Thread::startVirtualThread, TimeUnit.MICROSECONDS.toNanos(2)));
     }
 
     @Override
