@@ -15,6 +15,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.stream.Gatherer;
@@ -25,9 +26,12 @@ import org.jspecify.annotations.Nullable;
  * results that the job's sink has queued in input order.
  *
  * <p>A gatherer is not notified if its upstream throws, and the job then runs what it has accepted. So the stream's thread
- * waits until the job has taken each element, unless the job orders a buffer's elements by cost.
+ * waits until the job has taken each element, unless the job orders a buffer's elements by cost. Only while those waits are
+ * short does it queue more, since waking a thread for each element would cost more than such calls do.
  */
 public final class GathererJob<R extends @Nullable Object> extends InputSource {
+    private static final int MAX_PREFETCH = 512;
+    private static final long SHORT_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
     /** Bounds the wait for cancelled calls, which may ignore their interrupt. */
     private static final long TERMINATION_TIMEOUT_MILLIS = 200;
 
@@ -40,8 +44,10 @@ public final class GathererJob<R extends @Nullable Object> extends InputSource {
 
     private final CancellableTaskFuture<@Nullable Void> future = new CancellableTaskFuture<>();
     private final JobExecution<R, @Nullable Void> execution;
+    private final AtomicInteger untakenCount = new AtomicInteger();
     // Only the stream's thread writes these.
     private int unpushedCount;
+    private int prefetch = 1;
     private boolean closed;
     private volatile boolean waiting;
     private volatile boolean ended;
@@ -68,10 +74,19 @@ public final class GathererJob<R extends @Nullable Object> extends InputSource {
             return false;
         }
         elements.add(Optional.ofNullable(element));
-        if (++unpushedCount == bufferSize || !fillsBuffer) {
+        unpushedCount++;
+        boolean wasEmpty = untakenCount.getAndIncrement() == 0;
+        if (fillsBuffer ? unpushedCount == bufferSize : wasEmpty) {
             execution.wake();
         }
-        return pushUntil(() -> unpushedCount < bufferSize && (fillsBuffer || elements.isEmpty()), downstream);
+        if (fillsBuffer || untakenCount.get() < prefetch) {
+            return pushUntil(() -> unpushedCount < bufferSize, downstream);
+        }
+        long startNanos = System.nanoTime();
+        boolean continues =
+                pushUntil(() -> unpushedCount < bufferSize && untakenCount.get() <= prefetch / 2, downstream);
+        prefetch = System.nanoTime() - startNanos > SHORT_WAIT_NANOS ? 1 : Math.min(2 * prefetch, MAX_PREFETCH);
+        return continues;
     }
 
     public void finish(Gatherer.Downstream<? super R> downstream) {
@@ -86,12 +101,13 @@ public final class GathererJob<R extends @Nullable Object> extends InputSource {
 
     @Override
     protected boolean isInputAvailable() {
-        return !elements.isEmpty();
+        return untakenCount.get() > 0;
     }
 
     @Override
     protected @Nullable Object takeInput() {
         Object element = elements.remove().orElse(null);
+        untakenCount.decrementAndGet();
         progress.offer(true);
         return element;
     }
